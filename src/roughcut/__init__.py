@@ -1,0 +1,55 @@
+"""Find the few columns of a table that decide its class, with rough sets.
+
+Only the names in `__all__` are public. Each is imported on first use, so that the command line
+starts quickly and nothing pays for scikit-learn unless it needs it.
+"""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from roughcut.errors import RoughcutError as RoughcutError
+    from roughcut.errors import RoughcutWarning as RoughcutWarning
+    from roughcut.estimators.selector import RoughSelector as RoughSelector
+    from roughcut.formats.reading import read_table as read_table
+    from roughcut.models.fuzzy_rough import FuzzyRough as FuzzyRough
+    from roughcut.models.measure import Measure as Measure
+    from roughcut.models.neighborhood import Neighborhood as Neighborhood
+    from roughcut.models.pawlak import Pawlak as Pawlak
+    from roughcut.searches.greedy import Greedy as Greedy
+    from roughcut.selection.catalog import method as method
+    from roughcut.selection.result import Selection as Selection
+    from roughcut.selection.run import score as score
+    from roughcut.selection.run import select as select
+    from roughcut.table.decision_table import DecisionTable as DecisionTable
+
+__version__ = "0.1.0"
+
+_HOMES = {
+    "DecisionTable": "table.decision_table",
+    "FuzzyRough": "models.fuzzy_rough",
+    "Greedy": "searches.greedy",
+    "Measure": "models.measure",
+    "Neighborhood": "models.neighborhood",
+    "Pawlak": "models.pawlak",
+    "RoughSelector": "estimators.selector",
+    "RoughcutError": "errors",
+    "RoughcutWarning": "errors",
+    "Selection": "selection.result",
+    "method": "selection.catalog",
+    "read_table": "formats.reading",
+    "score": "selection.run",
+    "select": "selection.run",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'roughcut' has no attribute {name!r}")
+    globals()[name] = value = getattr(importlib.import_module(f"roughcut.{_HOMES[name]}"), name)
+    return value
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

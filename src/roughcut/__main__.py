@@ -1,0 +1,5 @@
+"""``python -m roughcut``."""
+
+from roughcut.cli import main
+
+main()

@@ -1,0 +1,68 @@
+"""``roughcut select``."""
+
+from typing import Annotated
+
+from roughcut.cli import options
+from roughcut.cli.options import option
+
+_METHODS = "auto (default), quickreduct, discernibility-greedy, discernibility, farnemf or fs-gka."
+
+
+def command(
+    file: options.File = None,
+    sample: options.Sample = None,
+    target: options.Target = None,
+    categorical: options.Categorical = None,
+    numeric: options.Numeric = None,
+    ignore: options.Ignore = None,
+    method: Annotated[str | None, option("--method", "NAME", _METHODS)] = None,
+    model: options.Model = None,
+    search: Annotated[
+        str | None, option("--search", "NAME", "How to look for a subset, such as greedy.")
+    ] = None,
+    settings: options.Set = None,
+    keep: Annotated[str | None, option("--keep", "A,B", "Columns that must be selected.")] = None,
+    set_aside: options.SetAside = True,
+    min_features: Annotated[int | None, option("--min-features", "N", "Select at least N columns.")] = None,
+    max_features: Annotated[int | None, option("--max-features", "N", "Select at most N columns.")] = None,
+    time_limit: Annotated[
+        float | None, option("--time-limit", "SECONDS", "Then give the best so far.")
+    ] = None,
+    jobs: options.Jobs = None,
+    seed: options.Seed = 0,
+    output: options.Output = None,
+    as_json: options.Json = False,
+) -> None:
+    """Select the columns that decide the class."""
+    from roughcut.cli import arguments
+    from roughcut.formats import writing
+    from roughcut.report import terminal
+    from roughcut.selection import catalog
+    from roughcut.selection.run import run
+    from roughcut.selection.scope import Controls
+
+    if output is not None:
+        writing.check_output(output, file)
+    source = arguments.open_source(file, sample)
+    table = arguments.open_table(source, target, categorical, numeric, ignore)
+    pair = catalog.resolve(table, method, arguments.model_named(model), arguments.search_named(search))
+    arguments.apply_settings(settings, model=pair[0], search=pair[1])
+    controls = Controls(
+        keep=arguments.column_names(keep, source.frame.columns),
+        set_aside=set_aside,
+        min_features=min_features,
+        max_features=max_features,
+        time_limit=time_limit,
+        n_jobs=jobs,
+        random_state=seed,
+    )
+    with terminal.watching() as watcher:
+        selection = run(table, None, *pair, controls, watcher)
+    if as_json:
+        print(selection.to_json())
+    else:
+        terminal.show_selection(selection)
+    terminal.show_warnings(selection.warnings)
+    if output is not None:
+        writing.write_columns(source, {*selection.selected, table.target}, output)
+        terminal.say(f"Wrote {output}", stderr=True)

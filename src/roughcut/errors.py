@@ -1,0 +1,47 @@
+"""What roughcut raises, and what it warns about."""
+
+import difflib
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+
+class RoughcutError(ValueError):
+    """Input or settings that roughcut cannot work with. The message names the cause."""
+
+
+class RoughcutWarning(UserWarning):
+    """A result that needs a second look. The result's ``warnings`` hold the same message."""
+
+
+class OutOfTime(Exception):
+    """The time limit has passed. Searches catch this and return their best so far."""
+
+
+@dataclass(frozen=True)
+class Notice:
+    """A warning as results hold it: a stable kebab-case code, and a message for people."""
+
+    code: str
+    message: str
+
+
+def unknown(what: str, name: object, known: Iterable[str]) -> RoughcutError:
+    """The error for a name that is not among `known`, with the nearest one that is."""
+    names = list(known)
+    folded = {option.casefold(): option for option in names}
+    nearest = difflib.get_close_matches(str(name).casefold(), folded, n=1, cutoff=0.5)
+    hint = f" Did you mean {folded[nearest[0]]!r}?" if nearest else ""
+    choices = f" Choose from {listed(names, 12)}." if names else ""
+    return RoughcutError(f"Unknown {what} {name!r}.{hint}{choices}")
+
+
+def listed(names: Sequence[object], most: int = 8) -> str:
+    """Quote the first `most` names for a message, and count the rest."""
+    shown = ", ".join(repr(name) for name in names[:most])
+    return shown if len(names) <= most else f"{shown} and {len(names) - most:,} more"
+
+
+def counted(count: int, noun: str) -> str:
+    """A count with its noun: "1 row", "2,000 rows", "3 classes"."""
+    ending = "" if count == 1 else "es" if noun.endswith("s") else "s"
+    return f"{count:,} {noun}{ending}"

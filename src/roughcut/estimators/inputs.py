@@ -1,0 +1,25 @@
+"""scikit-learn's input checks, without its demand that a table be numeric."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.utils.validation import validate_data
+
+from roughcut.table.convert import is_frame
+
+
+def validated(estimator: Any, X: Any, *, reset: bool) -> Any:
+    """Record or check the number and the names of the columns. A data frame is left as it is."""
+    if is_frame(X):
+        return validate_data(estimator, X, reset=reset, skip_check_array=True)
+    if isinstance(X, list | tuple) and np.asarray(X).dtype.kind == "U":
+        X = np.array(X, dtype=object)  # the numbers beside a text stay numbers
+    return validate_data(
+        estimator, X, reset=reset, accept_sparse=["csr", "csc"], dtype=None, ensure_all_finite=False
+    )
+
+
+def accept_raw_tables(tags: Any) -> Any:
+    """Mark an estimator's tags for sparse input, text and gaps."""
+    tags.input_tags.allow_nan = tags.input_tags.sparse = tags.input_tags.string = True
+    return tags

@@ -1,0 +1,123 @@
+"""`select` as a scikit-learn transformer."""
+
+import dataclasses
+from typing import Any, Self
+
+import narwhals.stable.v2 as nw
+import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.feature_selection import SelectorMixin
+from sklearn.utils.validation import check_is_fitted
+
+from roughcut.estimators.inputs import accept_raw_tables, validated
+from roughcut.kernels.arrays import Flags
+from roughcut.scoring import Model, Search
+from roughcut.selection import catalog
+from roughcut.selection.run import issue, run
+from roughcut.selection.scope import Controls
+from roughcut.table.convert import is_frame
+from roughcut.table.decision_table import ColumnKeys, DecisionTable
+
+
+class RoughSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
+    """Select columns inside a scikit-learn pipeline, from arrays or raw data frames.
+
+    The parameters are those of `select`, and `categorical` is that of `DecisionTable`. Settings of
+    the model and the search can be tuned, as in ``model__radius``. If the search selects nothing,
+    every column that is not ignored is kept. `transform` keeps the order of the input.
+
+    Attributes
+    ----------
+    selection_ : Selection
+    n_features_in_ : int
+    feature_names_in_ : ndarray of shape (n_features_in_,)
+        Only if the columns of X have names.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_wine
+    >>> X, y = load_wine(return_X_y=True)
+    >>> RoughSelector(method="farnemf").fit_transform(X, y).shape
+    (178, 7)
+    """
+
+    def __init__(
+        self,
+        *,
+        method: str | None = None,
+        model: Model | None = None,
+        search: Search | None = None,
+        categorical: ColumnKeys = None,
+        keep: ColumnKeys = None,
+        ignore: ColumnKeys = None,
+        set_aside: bool = True,
+        min_features: int | None = None,
+        max_features: int | None = None,
+        time_limit: float | None = None,
+        n_jobs: int | None = None,
+        random_state: int | None = 0,
+    ) -> None:
+        self.method = method
+        self.model = model
+        self.search = search
+        self.categorical = categorical
+        self.keep = keep
+        self.ignore = ignore
+        self.set_aside = set_aside
+        self.min_features = min_features
+        self.max_features = max_features
+        self.time_limit = time_limit
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Select columns of `X`, of shape (n_rows, n_columns), that decide the classes `y`."""
+        table = DecisionTable(
+            validated(self, X, reset=True), y, categorical=self.categorical, ignore=self.ignore
+        )
+        controls = Controls(
+            **{field.name: getattr(self, field.name) for field in dataclasses.fields(Controls)}
+        )
+        self.selection_ = run(table, self.method, self.model, self.search, controls)
+        chosen = self.selection_.indices
+        if not chosen:
+            allowed = [position for position, name in enumerate(table.names) if name not in table._ignored]
+            # Under a size limit, the columns that were set aside are the first to go.
+            allowed.sort(key=lambda position: table.names[position] in self.selection_._aside)
+            chosen = allowed[: self.max_features]
+        self._support = np.isin(np.arange(table.n_columns), chosen)
+        issue(self.selection_.warnings)
+        return self
+
+    def transform(self, X: Any) -> Any:
+        """The selected columns of `X`. A data frame stays one, with the types that it had."""
+        positions = self.get_support(indices=True)
+        X = validated(self, X, reset=False)
+        if not is_frame(X):
+            return X[:, positions]
+        frame = nw.from_native(X, eager_only=True)[:, positions.tolist()]
+        if not hasattr(self, "feature_names_in_"):
+            frame = frame.rename(dict(zip(frame.columns, self.get_feature_names_out(), strict=True)))
+        return frame.to_native()
+
+    def set_params(self, **params: Any) -> Self:
+        """Set parameters. ``model__...`` and ``search__...`` also reach those of a named method."""
+        super().set_params(**{key: value for key, value in params.items() if "__" not in key})
+        nested = {key: value for key, value in params.items() if "__" in key}
+        if nested:
+            pair = catalog.resolve(None, self.method, self.model, self.search)
+            for half, settings in zip(("model", "search"), pair, strict=True):
+                if any(key.startswith(f"{half}__") for key in nested):
+                    setattr(self, half, settings)
+            super().set_params(**nested)
+        return self
+
+    def _get_support_mask(self) -> Flags:
+        check_is_fitted(self, "selection_")
+        return self._support
+
+    def __sklearn_tags__(self) -> Any:
+        tags = accept_raw_tables(super().__sklearn_tags__())
+        tags.target_tags.required = True
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags

@@ -1,0 +1,42 @@
+"""Write a result so that nothing is lost: whole or not at all, and never over the input."""
+
+import contextlib
+import secrets
+from collections.abc import Collection, Iterator
+from pathlib import Path
+
+from roughcut.errors import RoughcutError
+from roughcut.formats.source import Source
+
+
+def check_output(path: Path, *inputs: Path | None) -> None:
+    """Refuse, before any work, a path that cannot or must not be written."""
+    if path.suffix.lower() != ".csv":
+        raise RoughcutError(f"Cannot write {str(path)!r}: the output's name must end in .csv.")
+    if path.is_dir() or not path.parent.is_dir():
+        cause = "it is a folder" if path.is_dir() else "its folder does not exist"
+        raise RoughcutError(f"Cannot write {str(path)!r}: {cause}.")
+    if path.exists() and any(
+        other is not None and other.exists() and path.samefile(other) for other in inputs
+    ):
+        raise RoughcutError(f"The output {str(path)!r} is the input. Choose another name.")
+
+
+def write_columns(source: Source, names: Collection[str], path: Path) -> None:
+    """Write the columns `names`, in the order of the source and with its cells."""
+    cells = source.cells()
+    with replacing(path) as draft:
+        cells[[name for name in cells.columns if name in names]].write_csv(draft)
+
+
+@contextlib.contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A path to write to, which takes the place of `path` once all went well."""
+    draft = path.with_name(f".{secrets.token_hex(6)}{path.suffix}")
+    try:
+        yield draft
+        draft.replace(path)
+    except OSError as error:
+        raise RoughcutError(f"Cannot write {str(path)!r}: {error.strerror or error}.") from None
+    finally:
+        draft.unlink(missing_ok=True)

@@ -1,0 +1,1 @@
+"""Compiled loops over plain arrays, and the thread pool that drives them."""

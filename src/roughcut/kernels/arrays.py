@@ -1,0 +1,35 @@
+"""The array types that pass between layers, and how kernels want them laid out."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+Floats = NDArray[np.float64]
+Ints = NDArray[np.integer[Any]]
+Flags = NDArray[np.bool_]
+
+
+def round_up(count: int, multiple: int) -> int:
+    """The first multiple of `multiple` that is at least `count`."""
+    return -(-count // multiple) * multiple
+
+
+def class_order(classes: Ints) -> tuple[Ints, Ints]:
+    """The rows sorted by class, and where each class starts and ends among them."""
+    order = np.argsort(classes.astype(np.min_scalar_type(classes.max())), kind="stable")
+    return order, np.concatenate(([0], np.cumsum(np.bincount(classes))))
+
+
+def aligned_zeros(shape: tuple[int, ...], dtype: Any) -> Array:
+    """Zeros that start on a cache line, so that no vector load straddles two."""
+    size = int(np.prod(shape)) * np.dtype(dtype).itemsize
+    raw = np.zeros(size + 64, np.uint8)
+    skip = -raw.ctypes.data % 64
+    return raw[skip : skip + size].view(dtype).reshape(shape)
+
+
+def class_means(values: Array, classes: Ints) -> Floats:
+    """The mean of `values` over the rows of each class."""
+    return np.bincount(classes, values) / np.bincount(classes)

@@ -1,0 +1,73 @@
+"""How kernels are compiled, and a clock that stands still while they are."""
+
+import contextlib
+import threading
+import time
+from collections.abc import Callable, Iterator
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core import event
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def kernel(function: Function) -> Function:
+    """Compile `function` on first use. It releases the GIL, and is cached on disk if possible."""
+    compiled = numba.njit(nogil=True, error_model="numpy")(function)
+    with contextlib.suppress(RuntimeError):  # no folder is writable: compile in each process
+        compiled.enable_caching()
+    return cast(Function, compiled)
+
+
+def inline(function: Function) -> Function:
+    """Compile `function` as a part of the kernels that call it."""
+    options = {"forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    return cast(Function, numba.njit(error_model="numpy", **options)(function))
+
+
+class _WorkClock(event.Listener):  # type: ignore[misc]
+    """Seconds outside the compiler, so that a first run gets all of its time limit."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._depth = 0
+        self._paused_at = 0.0
+        self._paused_for = 0.0
+
+    def __call__(self) -> float:
+        with self._lock:
+            return (self._paused_at if self._depth else time.monotonic()) - self._paused_for
+
+    def on_start(self, _: object) -> None:
+        with self._lock:
+            if not self._depth:
+                self._paused_at = time.monotonic()
+            self._depth += 1
+
+    def on_end(self, _: object) -> None:
+        with self._lock:
+            self._depth -= 1
+            if not self._depth:
+                self._paused_for += time.monotonic() - self._paused_at
+
+
+work_clock = _WorkClock()
+event.register("numba:compiler_lock", work_clock)
+
+
+@contextlib.contextmanager
+def on_first_compile(callback: Callable[[], None]) -> Iterator[None]:
+    """Call `callback` once if a kernel has to be compiled, rather than loaded from the cache."""
+    pending = [callback]
+
+    class Listener(event.Listener):  # type: ignore[misc]
+        def on_start(self, _: object) -> None:
+            if pending:
+                pending.pop()()
+
+        def on_end(self, _: object) -> None:
+            pass
+
+    with event.install_listener("numba:compile", Listener()):
+        yield

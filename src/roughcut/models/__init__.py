@@ -1,0 +1,1 @@
+"""Models: how good is a subset? One to a file."""

@@ -1,0 +1,71 @@
+"""Fuzzy rough sets with a Gaussian kernel (Hu and others, as used by Liu and Chen)."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from roughcut.kernels.arrays import Floats, Ints, class_means
+from roughcut.kernels.nearest import NearestEnemies
+from roughcut.kernels.neighbors import NearEnemies
+from roughcut.kernels.pool import Pool
+from roughcut.scoring import REAL_TIE, Model, Scorer, Subset
+from roughcut.settings import check_number
+from roughcut.table.decision_table import DecisionTable
+from roughcut.table.points import as_space
+
+
+@dataclass(kw_only=True)
+class FuzzyRough(Model):
+    """Score a subset by how far each row is from its nearest enemy.
+
+    Two rows at Euclidean distance d are similar to the degree exp(-d² / 2σ²). A row whose nearest
+    enemy is at d belongs to the lower approximation of its class to the degree
+    sqrt(1 - exp(-d² / σ²)), and the score is the mean degree. Numeric columns are scaled to [0, 1].
+
+    Parameters
+    ----------
+    sigma : float
+        The kernel's width σ. A wider kernel needs more columns.
+    missing : "value" or "any"
+        A missing cell is one more value, or differs from nothing.
+    """
+
+    sigma: float = 0.15
+    missing: str = "value"
+
+    def _bind(self, table: DecisionTable, pool: Pool, seed: int) -> "FuzzyScorer":
+        return FuzzyScorer(table, check_number("sigma", self.sigma, above=True), self.missing, pool)
+
+
+class FuzzyScorer(Scorer):
+    tie = REAL_TIE
+    remedy = (
+        "Nearly every row has an enemy much nearer than sigma. Try a smaller sigma, and look for outliers: "
+        "one extreme value squeezes the rest of its column together."
+    )
+
+    def __init__(self, table: DecisionTable, sigma: float, missing: str, pool: Pool) -> None:
+        super().__init__(table.n_columns)
+        self._classes = table.y
+        self._space = as_space(table, missing, pool)
+        self._engine = NearestEnemies(self._space, sigma, pool)
+        self._pool = pool
+
+    def _score(self, subsets: Sequence[Subset]) -> list[float]:
+        def score(subset: Subset) -> float:
+            return float(self._engine.degrees(subset).mean()) if len(subset) else 0.0
+
+        return self._pool.map(score, subsets, self._engine.cost(len(subsets[0])))
+
+    def _extend(self, subset: Subset, candidates: Subset) -> Floats:
+        return self._engine.degree_sums(subset, candidates) / len(self._classes)
+
+    def unresolved(self, subset: Subset, candidates: Subset) -> Ints:
+        return self._coinciding.pair_counts(subset, candidates)
+
+    def class_scores(self, subset: Subset) -> Floats:
+        return class_means(self._engine.degrees(subset), self._classes)
+
+    @cached_property
+    def _coinciding(self) -> NearEnemies:
+        return NearEnemies(self._space, 0.0, 2, self._pool)

@@ -1,0 +1,76 @@
+"""Neighborhood rough sets (Hu, Zhao and Yu): a row is decided when no enemy is near it."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from roughcut.errors import RoughcutError
+from roughcut.kernels.arrays import Floats, Ints, class_means
+from roughcut.kernels.neighbors import NearEnemies
+from roughcut.kernels.pool import Pool
+from roughcut.kernels.space import INFINITY_NORM
+from roughcut.scoring import Model, Scorer, Subset
+from roughcut.settings import check_number
+from roughcut.table.decision_table import DecisionTable
+from roughcut.table.points import as_space
+
+_NORMS = {1: 1, 2: 2, math.inf: INFINITY_NORM, "inf": INFINITY_NORM}
+_SLACK = 1e-9  # values on a grid must not fall in or out of a neighborhood by rounding
+
+
+@dataclass(kw_only=True)
+class Neighborhood(Model):
+    """Score a subset by the share of rows that have no enemy within `radius` on it.
+
+    Numeric columns are scaled to [0, 1]. Two categories differ by 0 or 1.
+
+    Parameters
+    ----------
+    radius : float
+        Rows at this distance or nearer are neighbors.
+    norm : 1, 2 or math.inf
+        How the differences on the columns make a distance.
+    missing : "value" or "any"
+        A missing cell is one more value, or differs from nothing.
+    """
+
+    radius: float = 0.15
+    norm: float = math.inf
+    missing: str = "value"
+
+    def _bind(self, table: DecisionTable, pool: Pool, seed: int) -> "NeighborhoodScorer":
+        radius = check_number("radius", self.radius)
+        if isinstance(self.norm, bool) or self.norm not in list(_NORMS):
+            raise RoughcutError(f"norm must be 1, 2 or inf, not {self.norm!r}.")
+        engine = NearEnemies(as_space(table, self.missing, pool), radius + _SLACK, _NORMS[self.norm], pool)
+        return NeighborhoodScorer(table, engine, pool)
+
+
+class NeighborhoodScorer(Scorer):
+    remedy = (
+        "Nearly every row has an enemy within the radius. Try a smaller radius, and look for outliers: "
+        "one extreme value squeezes the rest of its column together."
+    )
+
+    def __init__(self, table: DecisionTable, engine: NearEnemies, pool: Pool) -> None:
+        super().__init__(table.n_columns)
+        self._classes = table.y
+        self._engine = engine
+        self._pool = pool
+
+    def _score(self, subsets: Sequence[Subset]) -> list[float]:
+        def score(subset: Subset) -> float:
+            return np.count_nonzero(self._engine.witnesses(subset) < 0) / len(self._classes)
+
+        return self._pool.map(score, subsets, self._engine.cost(len(subsets[0])))
+
+    def _extend(self, subset: Subset, candidates: Subset) -> Floats:
+        return self._engine.positive_counts(subset, candidates) / len(self._classes)
+
+    def unresolved(self, subset: Subset, candidates: Subset) -> Ints:
+        return self._engine.pair_counts(subset, candidates)
+
+    def class_scores(self, subset: Subset) -> Floats:
+        return class_means(self._engine.witnesses(subset) < 0, self._classes)

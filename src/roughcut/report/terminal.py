@@ -1,0 +1,73 @@
+"""Results on standard output; progress and warnings on standard error."""
+
+import contextlib
+from collections.abc import Iterable, Iterator, Sequence
+
+from rich import box
+from rich.console import Console
+from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
+from rich.table import Table
+from rich.text import Text
+
+from roughcut.errors import Notice
+from roughcut.kernels.compiler import on_first_compile
+from roughcut.selection import display
+from roughcut.selection.result import Selection
+from roughcut.selection.run import Watcher
+
+
+def say(text: str, style: str = "", *, stderr: bool = False) -> None:
+    """Print a line as it is: no markup, no control characters, no wrapping."""
+    Console(stderr=stderr).print(Text(display.printable(text), style), soft_wrap=True)
+
+
+def show_table(headings: Sequence[str], rows: Iterable[Sequence[str]], *, right: Sequence[str] = ()) -> None:
+    """Print a table. The columns headed `right` hold numbers."""
+    table = Table(box=box.SIMPLE_HEAD)
+    for heading in headings:
+        table.add_column(Text(heading), justify="right" if heading in right else "left", overflow="fold")
+    for row in rows:
+        table.add_row(*(Text(display.printable(cell)) for cell in row))
+    console = Console()
+    if not console.is_terminal:
+        console.width = 10_000  # a file or a pipe has no edge to wrap at
+    console.print(table)
+
+
+def show_warnings(notices: Iterable[Notice]) -> None:
+    """Print warnings to standard error."""
+    for notice in notices:
+        say(f"Warning: {notice.message}", "yellow", stderr=True)
+
+
+def show_selection(selection: Selection) -> None:
+    """Print the answer, its steps and its scores."""
+    say(display.headline(selection), "bold")
+    if selection.steps:
+        show_table(display.STEP_HEADINGS, display.step_cells(selection), right=("step", "score", "change"))
+    for line in display.facts(selection):
+        say(line)
+
+
+@contextlib.contextmanager
+def watching() -> Iterator[Watcher]:
+    """Show a progress bar if standard error is a terminal, and say when kernels compile."""
+    console = Console(stderr=True)
+    columns = (
+        SpinnerColumn(),
+        BarColumn(),
+        TimeElapsedColumn(),
+        TextColumn("{task.description}", markup=False),
+    )
+    progress = Progress(*columns, console=console, transient=True, disable=not console.is_terminal)
+    task = progress.add_task("starting", total=1.0)
+
+    def announce() -> None:
+        console.print(Text("Compiling kernels for this machine. Later runs start at once.", "dim"))
+
+    with progress if console.is_terminal else contextlib.nullcontext(), on_first_compile(announce):
+        yield Watcher(
+            lambda status: progress.update(task, description=display.printable(status)),
+            # A full bar would end the task, and stop its clock.
+            lambda share: progress.update(task, completed=min(share, 0.999)),
+        )

@@ -1,0 +1,182 @@
+"""The seam between models and searches.
+
+A `Model` binds to a table and gives a `Scorer`. A `Search` gets a `Problem`, which holds the
+scorer and the user's limits, and returns an `Outcome`. Columns are positions in the bound table.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, ClassVar, Literal, Protocol, runtime_checkable
+
+import numpy as np
+
+from roughcut.errors import Notice
+from roughcut.kernels.arrays import Floats, Ints
+from roughcut.kernels.pool import Pool
+from roughcut.settings import Settings
+from roughcut.table.decision_table import DecisionTable
+
+Subset = Sequence[int]
+
+REAL_TIE = 1e-9
+
+
+class Scorer(ABC):
+    """Scores subsets of one table; higher is better.
+
+    A score depends on the subset alone, so any cache may be dropped. Every method may raise
+    `OutOfTime`, and the scorer stays usable when it does.
+    """
+
+    #: Scores this close are tied. 0 for shares of one total, which compare as their counts do.
+    tie = 0.0
+    #: For a dependency: what to try when all columns score next to nothing.
+    remedy: str | None = None
+
+    def __init__(self, n_columns: int) -> None:
+        self.n_columns = n_columns
+        self.notices: list[Notice] = []
+        #: What binding settled beyond the model's settings, such as drawn granules.
+        self.settled: dict[str, Any] = {}
+        self._known: dict[bytes, float] = {}
+        self._last_extensions: tuple[bytes, dict[int, float]] = b"", {}
+
+    @abstractmethod
+    def _score(self, subsets: Sequence[Subset]) -> Sequence[float]:
+        """Score subsets that have not been scored before."""
+
+    def _extend(self, subset: Subset, candidates: Subset) -> Floats:
+        """`extensions`, for a scorer that can do better than one subset at a time."""
+        return self.scores([[*subset, candidate] for candidate in candidates])
+
+    def scores(self, subsets: Sequence[Subset]) -> Floats:
+        """The score of each subset. None is worked out twice."""
+        keys = [self._key(subset) for subset in subsets]
+        new = {key: subset for key, subset in zip(keys, subsets, strict=True) if key not in self._known}
+        if new:
+            self._known.update(zip(new, self._score(list(new.values())), strict=True))
+        return np.array([self._known[key] for key in keys], dtype=np.float64)
+
+    def score(self, subset: Subset) -> float:
+        """The score of one subset."""
+        return float(self.scores([subset])[0])
+
+    def extensions(self, subset: Subset, candidates: Subset) -> Floats:
+        """The score of `subset` with each candidate added."""
+        key = self._key(subset)
+        known = self._last_extensions[1] if self._last_extensions[0] == key else {}
+        if new := [candidate for candidate in candidates if candidate not in known]:
+            known.update(zip(new, self._extend(subset, new).tolist(), strict=True))
+            self._last_extensions = key, known
+        return np.array([known[candidate] for candidate in candidates], dtype=np.float64)
+
+    def _key(self, subset: Subset) -> bytes:
+        members = np.zeros(self.n_columns, np.bool_)
+        members[list(subset)] = True
+        return np.packbits(members).tobytes()
+
+
+@runtime_checkable
+class CountsPairs(Protocol):
+    """A scorer that can tell candidates apart when none of them raises the score."""
+
+    def unresolved(self, subset: Subset, candidates: Subset) -> Ints:
+        """For each candidate, the enemy pairs that `subset` and it still confuse."""
+
+
+@runtime_checkable
+class ScoresClasses(Protocol):
+    """A scorer that can say how well each class is served."""
+
+    def class_scores(self, subset: Subset) -> Floats:
+        """The score of `subset` on the rows of each class."""
+
+
+class Model(Settings, ABC):
+    """How good is a subset? Settings only: their values are checked by `_bind`."""
+
+    @property
+    def _monotone(self) -> bool:
+        """Whether adding a column never lowers the score."""
+        return True
+
+    @abstractmethod
+    def _bind(self, table: DecisionTable, pool: Pool, seed: int) -> Scorer:
+        """Prepare to score subsets of `table`."""
+
+
+@dataclass(frozen=True)
+class Move:
+    """One change that a search made, with the score after it and the columns that tied for it."""
+
+    action: Literal["keep", "add", "remove"]
+    column: int
+    score: float | None
+    ties: tuple[int, ...] = ()
+
+
+@dataclass
+class Outcome:
+    """What a search found. `score` is None if time ran out before it was known."""
+
+    subset: list[int]
+    score: float | None
+    stop_reason: str
+    moves: list[Move] = field(default_factory=list)
+    #: The search gave up while all columns together may score higher than this.
+    gave_up_at: float | None = None
+    optimal: bool = False
+    size_lower_bound: int | None = None
+    notices: list[Notice] = field(default_factory=list)
+
+
+@dataclass
+class Problem:
+    """What a search works on. The result holds `keep`, and has `min_size` to `max_size` columns."""
+
+    table: DecisionTable
+    scorer: Scorer
+    monotone: bool
+    keep: list[int]
+    min_size: int
+    max_size: int
+    seed: int
+    pool: Pool
+    #: Takes a line on how the search is going.
+    report: Callable[[str], None]
+
+    @cached_property
+    def full_score(self) -> float:
+        """The score of all columns."""
+        return self.scorer.score(range(self.table.n_columns))
+
+    def others(self, subset: Subset) -> list[int]:
+        """The columns outside `subset`, in order."""
+        inside = set(subset)
+        return [column for column in range(self.table.n_columns) if column not in inside]
+
+    def scorer_for(self, model: Model) -> Scorer:
+        """Bind another model to the same table."""
+        return model._bind(self.table, self.pool, self.seed)
+
+
+class Search(Settings, ABC):
+    """Which subset? Plain Python over a scorer; it never names a model."""
+
+    #: Whether the search is only right when adding a column never lowers the score.
+    _needs_monotone: ClassVar[bool] = False
+
+    @abstractmethod
+    def _check(self, model: Model) -> None:
+        """Refuse bad settings, and a model that this search cannot use, before any work."""
+
+    @abstractmethod
+    def _run(self, problem: Problem) -> Outcome:
+        """Search. On `OutOfTime`, return the best so far with the stop reason "time-limit"."""
+
+
+def reaches(score: Any, target: float, tolerance: float, tie: float) -> Any:
+    """Whether `score` (one, or an array) is within `tolerance` of `target`, rounding aside."""
+    return score >= target - tolerance - max(tie, 1e-12 if tolerance else 0.0)

@@ -1,0 +1,1 @@
+"""Searches: which subset? One to a file."""

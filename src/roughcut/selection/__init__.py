@@ -1,0 +1,1 @@
+"""Selecting columns: the named methods, the run, and its result."""

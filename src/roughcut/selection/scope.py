@@ -1,0 +1,95 @@
+"""Which columns a search may use, and the limits on its answer."""
+
+import secrets
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from roughcut.errors import RoughcutError, counted, listed
+from roughcut.settings import check_count, check_flag, check_number
+from roughcut.table.decision_table import ColumnKeys, DecisionTable
+
+
+@dataclass(frozen=True, kw_only=True)
+class Controls:
+    """The arguments that every way of selecting shares, as the user gave them."""
+
+    keep: ColumnKeys = None
+    ignore: ColumnKeys = None
+    set_aside: bool = True
+    min_features: int | None = None
+    max_features: int | None = None
+    time_limit: float | None = None
+    n_jobs: int | None = None
+    random_state: Any = 0
+
+    def seconds(self) -> float | None:
+        """The time limit, checked."""
+        return None if self.time_limit is None else check_number("time_limit", self.time_limit)
+
+
+@dataclass(frozen=True)
+class Scope:
+    """`table` has only the usable columns of the user's table, and `keep` counts among those."""
+
+    table: DecisionTable
+    aside: dict[int, str]  # position in the user's table: why it is left out
+    keep: list[int]
+    min_size: int
+    max_size: int
+
+
+def scope_of(table: DecisionTable, controls: Controls) -> Scope:
+    """Leave out the ignored, constant and id columns, and check the limits against the rest."""
+    check_table(table)
+    keep = table._find(controls.keep)
+    ignored = {*table._find(controls.ignore), *table._find(table._ignored)}
+    if both := [table.names[position] for position in keep if position in ignored]:
+        raise RoughcutError(f"A column cannot be both kept and ignored: {listed(both)}.")
+    aside = dict.fromkeys(ignored, "ignored")
+    if check_flag("set_aside", controls.set_aside):
+        for position in set(range(table.n_columns)) - ignored - set(keep):
+            column = table._columns[position]
+            if reason := "constant" if column.is_constant() else "id" if column.is_id() else None:
+                aside[position] = reason
+    usable = [position for position in range(table.n_columns) if position not in aside]
+    if not usable:
+        causes = ", ".join(sorted(set(aside.values())))
+        raise RoughcutError(
+            f"No column is left to select from: all were set aside ({causes}). "
+            "Ignore fewer, or use set_aside=False (--no-set-aside) to take the table as given."
+        )
+    least = 0 if controls.min_features is None else check_count("min_features", controls.min_features, low=0)
+    most = (
+        table.n_columns
+        if controls.max_features is None
+        else check_count("max_features", controls.max_features)
+    )
+    if least > len(usable):
+        raise RoughcutError(
+            f"min_features is {least}, but only {counted(len(usable), 'column')} can be used."
+        )
+    if least > most:
+        raise RoughcutError(f"min_features ({least}) is more than max_features ({most}).")
+    if len(keep) > most:
+        raise RoughcutError(f"keep names {len(keep)} columns, which is more than max_features ({most}).")
+    return Scope(table._only(usable), aside, [usable.index(p) for p in keep], least, min(most, len(usable)))
+
+
+def check_table(table: object) -> None:
+    """Refuse anything but a decision table."""
+    if not isinstance(table, DecisionTable):
+        raise RoughcutError(
+            f"Expected a DecisionTable, not {type(table).__name__}. "
+            "Make one with DecisionTable(X, y), or with read_table(path)."
+        )
+
+
+def seed_of(random_state: Any) -> int:
+    """The seed to use and record. None draws one, without touching any global state."""
+    if random_state is None:
+        return secrets.randbits(32)
+    if isinstance(random_state, np.random.RandomState | np.random.Generator):
+        return int.from_bytes(random_state.bytes(4))
+    return check_count("random_state", random_state, low=0)

@@ -1,0 +1,101 @@
+"""Settings objects, and the checks that their values get when they are used."""
+
+import dataclasses
+import math
+import numbers
+import re
+from collections.abc import Iterable, Mapping
+from typing import Any, Self
+
+import numpy as np
+
+from roughcut.errors import RoughcutError, unknown
+
+
+@dataclasses.dataclass
+class Settings:
+    """Base of models and searches: a dataclass that follows scikit-learn's parameter protocol."""
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """The settings by name; with `deep`, also those of nested objects, as ``outer__inner``."""
+        params = {field.name: getattr(self, field.name) for field in dataclasses.fields(self)}
+        if deep:
+            for name, value in list(params.items()):
+                if _has_params(value):
+                    params |= {f"{name}__{key}": item for key, item in value.get_params().items()}
+        return params
+
+    def set_params(self, **params: Any) -> Self:
+        """Change settings in place, and return this object."""
+        # An outer object is replaced before its own settings are changed.
+        for key in sorted(params, key=lambda key: "__" in key):
+            name, _, inner = key.partition("__")
+            if name not in self.get_params(deep=False) or (inner and not _has_params(getattr(self, name))):
+                raise unknown(f"{type(self).__name__} setting", key, self.get_params())
+            if inner:
+                getattr(self, name).set_params(**{inner: params[key]})
+            else:
+                setattr(self, name, params[key])
+        return self
+
+
+def _has_params(value: object) -> bool:
+    return hasattr(value, "get_params") and not isinstance(value, type)
+
+
+def kebab_name(kind: type) -> str:
+    """The name of a class on the command line and in JSON: ``FuzzyRough`` is ``fuzzy-rough``."""
+    return re.sub(r"(?<=[a-z])(?=[A-Z])", "-", kind.__name__).lower()
+
+
+def describe(value: Any) -> Any:
+    """A setting, or a whole settings object, as strict JSON that is the same in every run."""
+    if _has_params(value):
+        return {"name": kebab_name(type(value))} | describe(value.get_params(deep=False))
+    if isinstance(value, np.generic):
+        value = value.item()
+    if isinstance(value, float) and not math.isfinite(value):
+        return str(value)
+    if value is None or isinstance(value, str | int | float):
+        return value
+    if hasattr(value, "items"):
+        return {str(key): describe(item) for key, item in value.items()}
+    if isinstance(value, set | frozenset):
+        return sorted(map(describe, value), key=str)
+    if isinstance(value, Iterable):
+        return [describe(item) for item in value]
+    return getattr(value, "__qualname__", type(value).__qualname__)
+
+
+def check_number(
+    name: str, value: Any, *, low: float = 0, high: float = math.inf, above: bool = False
+) -> float:
+    """`value` as a finite float from `low` (or `above` it) to `high`."""
+    if isinstance(value, numbers.Real) and not isinstance(value, bool):
+        number = float(value)
+        if math.isfinite(number) and low <= number <= high and not (above and number == low):
+            return number
+    span = f"above {low:g}" if above else f"of at least {low:g}"
+    span += f" and at most {high:g}" if high < math.inf else ""
+    raise RoughcutError(f"{name} must be a number {span}, not {value!r}.")
+
+
+def check_count(name: str, value: Any, *, low: int = 1) -> int:
+    """`value` as a whole number of at least `low`."""
+    if isinstance(value, numbers.Integral) and not isinstance(value, bool) and int(value) >= low:
+        return int(value)
+    raise RoughcutError(f"{name} must be a whole number of at least {low}, not {value!r}.")
+
+
+def check_flag(name: str, value: Any) -> bool:
+    """`value` as a bool. A text such as "false" is refused, since it would count as true."""
+    if isinstance(value, bool | np.bool_):
+        return bool(value)
+    raise RoughcutError(f"{name} must be True or False, not {value!r}.")
+
+
+def check_choice(name: str, value: Any, choices: Iterable[str] | Mapping[str, Any]) -> str:
+    """`value` as one of the words in `choices`."""
+    if isinstance(value, str) and value in choices:
+        return value
+    raise unknown(name, value, choices)

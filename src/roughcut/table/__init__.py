@@ -1,0 +1,1 @@
+"""The decision table: kinds, values, codes and scaling."""

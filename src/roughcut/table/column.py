@@ -1,0 +1,102 @@
+"""One column of a table, as the models read it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
+
+from roughcut.kernels.arrays import Array, Flags, Floats, Ints
+
+Kind = Literal["numeric", "categorical", "date"]
+
+_FEWEST_ROWS_FOR_ID = 10
+_FEWEST_ROWS_FOR_SHUFFLED_ID = 30
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    """A named column.
+
+    A numeric column has `values` of any real type, NaN where missing; a date column has seconds
+    since 1970. A categorical column has codes into `labels`, and ``len(labels)`` where missing.
+    Every label occurs. `declared` says that the user gave the kind.
+    """
+
+    name: str
+    kind: Kind
+    values: Array
+    labels: tuple[Any, ...] = ()
+    declared: bool = False
+
+    @classmethod
+    def from_codes(cls, name: str, codes: Ints, labels: list[Any], *, declared: bool = False) -> "Column":
+        """A categorical column, without the labels that no row has."""
+        used = np.bincount(codes, minlength=len(labels) + 1) > 0
+        used[-1] = True
+        if not used.all():
+            codes = (np.cumsum(used) - 1)[codes]
+            labels = [label for label, occurs in zip(labels, used, strict=False) if occurs]
+        return cls(
+            name, "categorical", codes.astype(np.min_scalar_type(len(labels))), tuple(labels), declared
+        )
+
+    @property
+    def categorical(self) -> bool:
+        return self.kind == "categorical"
+
+    def missing(self) -> Flags:
+        """Which cells are missing."""
+        return np.asarray(self.values == len(self.labels) if self.categorical else np.isnan(self.values))
+
+    def floats(self) -> Floats:
+        """A new float64 array of the values or codes, with NaN where missing."""
+        values = self.values.astype(np.float64)
+        if self.categorical:
+            values[self.missing()] = np.nan
+        return values
+
+    @cached_property
+    def extremes(self) -> tuple[Any, Any]:
+        """The lowest and highest value or code, NaN aside."""
+        return np.fmin.reduce(self.values).item(), np.fmax.reduce(self.values).item()
+
+    def scaled(self) -> Floats:
+        """`floats`, with a numeric column scaled to [0, 1]."""
+        values = self.floats()
+        if not self.categorical:
+            low, high = (end / 2 for end in self.extremes)  # halves cannot overflow
+            values *= 0.5
+            values -= low
+            values /= (high - low) or 1.0
+        return values
+
+    def count_distinct(self) -> int:
+        """The number of different values, gaps aside."""
+        return len(self.labels) if self.categorical else len(np.unique(self.values[~self.missing()]))
+
+    def is_constant(self) -> bool:
+        """Whether all cells are equal. A missing cell is one more value."""
+        low, high = self.extremes
+        return bool(low != low or (low == high and (self.categorical or not self.missing().any())))
+
+    def is_id(self) -> bool:
+        """Whether this is a row counter, or text that differs on nearly every row."""
+        n_rows = len(self.values)
+        if self.declared or self.kind == "date" or n_rows < _FEWEST_ROWS_FOR_ID:
+            return False
+        if self.categorical:
+            return len(self.labels) >= 0.9 * n_rows
+        # A counter is still one after the rows are shuffled and split for cross-validation.
+        low, high = self.extremes
+        if not n_rows - 1 <= high - low <= 3 * n_rows or (self.values % 1 != 0).any():
+            return False
+        if n_rows < _FEWEST_ROWS_FOR_SHUFFLED_ID:
+            return bool((np.diff(self.floats()) == 1).all())
+        return self.count_distinct() == n_rows
+
+    def take(self, rows: Ints | Flags) -> "Column":
+        """This column on some of its rows."""
+        if self.categorical:
+            return Column.from_codes(self.name, self.values[rows], list(self.labels), declared=self.declared)
+        return Column(self.name, self.kind, self.values[rows], declared=self.declared)

@@ -1,0 +1,217 @@
+"""Columns from arrays and data frames, and from one kind to another."""
+
+import dataclasses
+import datetime
+import decimal
+import numbers
+import sys
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import narwhals.stable.v2 as nw
+import numpy as np
+
+from roughcut.errors import RoughcutError
+from roughcut.kernels.arrays import Array
+from roughcut.table.column import Column
+
+MAX_CELLS = 200_000_000
+_EPOCH = datetime.datetime(1970, 1, 1, tzinfo=datetime.UTC)
+
+Loader = Callable[[], Column]
+
+
+def is_frame(X: Any) -> bool:
+    """Whether `X` is a pandas, Polars or Arrow table."""
+    return nw.dependencies.is_into_dataframe(X)
+
+
+def column_loaders(X: Any, max_cells: int) -> tuple[list[str], list[Loader]]:
+    """The names of the columns of `X`, and for each a function that reads it."""
+    if is_frame(X):
+        try:
+            frame = nw.from_native(X, eager_only=True)
+        except nw.exceptions.DuplicateError as error:
+            raise RoughcutError(f"Column names must differ. {error}") from None
+        names = [str(name) for name in frame.columns]
+        pairs = zip(names, frame.iter_columns(), strict=True)
+        return names, [partial(_from_series, name, series) for name, series in pairs]
+    columns = _transposed(_matrix(X, max_cells))
+    names = [f"x{position}" for position in range(len(columns))]
+    return names, [partial(_from_array, name, values) for name, values in zip(names, columns, strict=True)]
+
+
+def one_column(y: Any, default_name: str) -> Column:
+    """The column that a series, a list, an array or a one-column table holds."""
+    if is_frame(y):
+        names, loaders = column_loaders(y, MAX_CELLS)
+        if len(names) != 1:
+            raise RoughcutError(f"The target must be one column, but y has {len(names)}.")
+        return loaders[0]()
+    if nw.dependencies.is_into_series(y):
+        series = nw.from_native(y, series_only=True)
+        return _from_series(default_name if series.name in (None, "") else str(series.name), series)
+    values = _array(y)
+    if values.ndim == 0 or values.size != len(values):
+        raise RoughcutError(
+            f"y should be a 1d array of classes, one for each row, not of shape {values.shape}."
+        )
+    return _from_array(default_name, values.ravel().copy(), parse=False)
+
+
+def as_categorical(column: Column) -> Column:
+    """`column` with each value as a category."""
+    if column.categorical:
+        return dataclasses.replace(column, declared=True)
+    values, codes = np.unique(column.values, return_inverse=True)
+    labels = values[~np.isnan(values)].tolist()  # NaN sorts last, which is the code of a gap
+    if column.kind == "date":
+        labels = [(_EPOCH + datetime.timedelta(seconds=s)).replace(tzinfo=None) for s in labels]
+    elif all(float(label).is_integer() for label in labels):
+        labels = [int(label) for label in labels]
+    return Column.from_codes(column.name, codes, labels, declared=True)
+
+
+def as_numeric(column: Column) -> Column:
+    """`column` with each label read as a number."""
+    if not column.categorical:
+        return dataclasses.replace(column, declared=True)
+    parsed = [number_or_none(label) for label in column.labels]
+    if None in parsed:
+        code = parsed.index(None)
+        raise RoughcutError(
+            f"Column {column.name!r} cannot be numeric: row {np.argmax(column.values == code) + 1} holds "
+            f"{column.labels[code]!r}. Correct that cell, or make it missing."
+        )
+    return Column(column.name, "numeric", np.array([*parsed, np.nan])[column.values], declared=True)
+
+
+def number_or_none(label: Any) -> float | None:
+    """The number that a label spells, if any."""
+    try:
+        return None if "_" in str(label) else float(label)
+    except (TypeError, ValueError):
+        return None
+
+
+def _array(data: Any) -> Array:
+    if isinstance(data, np.ma.MaskedArray):
+        return np.where(np.ma.getmaskarray(data), np.array(None), data.data.astype(object))
+    if isinstance(data, list | tuple):  # NumPy would turn the numbers beside a text into text
+        return np.array(data, dtype=object)
+    return np.asarray(data)
+
+
+def _matrix(X: Any, max_cells: int) -> Array:
+    if hasattr(X, "toarray"):
+        check_size(X.shape[0], X.shape[-1], max_cells)
+        X = X.toarray()
+    values = _array(X)
+    if values.ndim != 2:
+        raise RoughcutError(
+            "X must be a data frame in memory, or a 2-D array with rows of equal length, "
+            f"not {type(X).__name__} of shape {values.shape}. Reshape your data, or use read_table for a file."
+        )
+    return values
+
+
+def check_size(n_rows: int, n_columns: int, max_cells: int) -> None:
+    """Refuse to spell out a table of more than `max_cells` cells."""
+    if n_rows * n_columns > max_cells:
+        raise RoughcutError(
+            f"The table has {n_rows:,} rows and {n_columns:,} columns, above the limit of {max_cells:,} "
+            "cells. If there is memory for it, raise max_cells (--max-cells)."
+        )
+
+
+def _transposed(values: Array) -> Array:
+    """A column-major copy, with whole numbers as narrow as they allow."""
+    dtype = values.dtype.newbyteorder("=") if values.dtype.kind in "iuf" else values.dtype
+    if dtype.kind in "iu" and values.size and int(np.bitwise_or.reduce(values, axis=None)) >> 8 == 0:
+        dtype = np.dtype(np.uint8)
+    columns = np.empty(values.shape[::-1], dtype)
+    step = max(64, 32_768 // max(1, values.shape[1]))  # a block that stays in the cache while it turns
+    for start in range(0, len(values), step):
+        columns[:, start : start + step] = values[start : start + step].astype(dtype, copy=False).T
+    return columns
+
+
+def _from_array(name: str, values: Array, *, parse: bool = True) -> Column:
+    kind = values.dtype.kind
+    if kind in "iuf":
+        return Column(name, "numeric", values)
+    if kind == "b":
+        return Column.from_codes(name, values.astype(np.uint8), [False, True])
+    if kind == "M":
+        return Column(name, "date", (values - np.datetime64(0, "s")) / np.timedelta64(1, "s"))
+    if kind == "m":
+        return Column(name, "numeric", values / np.timedelta64(1, "s"))
+    if kind == "c":
+        raise RoughcutError(f"Complex data not supported: column {name!r} holds complex numbers.")
+    column = _from_cells(name, values.tolist())
+    # An array of text cannot hold numbers in any other way.
+    if parse and kind in "US" and all(number_or_none(label) is not None for label in column.labels):
+        return dataclasses.replace(as_numeric(column), declared=False)
+    return column
+
+
+def _from_series(name: str, series: nw.Series[Any]) -> Column:
+    dtype = series.dtype
+    if getattr(getattr(series.to_native(), "dtype", None), "kind", None) == "O" and dtype != nw.Categorical:
+        return _from_cells(name, series.to_numpy().tolist())  # pandas objects can be of several types
+    if dtype.is_integer() and dtype.base_type() not in (nw.Int128, nw.UInt128) and not series.null_count():
+        return _from_array(name, series.to_numpy().copy())
+    if dtype.is_numeric():
+        return _from_array(name, series.cast(nw.Float64).to_numpy().astype(np.float64))
+    if dtype == nw.Datetime:
+        return Column(name, "date", series.dt.timestamp("us").cast(nw.Float64).to_numpy() / 1e6)
+    if dtype == nw.String and series.implementation.is_polars() and len(series):
+        labels = series.drop_nulls().unique().sort().to_list()
+        codes = series.cast(nw.Enum(labels)).to_native().to_physical().cast(int).fill_null(len(labels))
+        return Column.from_codes(name, codes.to_numpy(), labels)
+    return _from_cells(name, series.to_list(), categorical=dtype in (nw.Categorical, nw.Enum))
+
+
+def _from_cells(name: str, cells: list[Any], *, categorical: bool = False) -> Column:
+    """A column from Python objects. Its kind follows from the types of its distinct values."""
+    index: dict[Any, int] = {}
+    try:
+        codes = np.array([index.setdefault(cell, len(index)) for cell in cells], dtype=np.int64)
+    except TypeError:
+        raise RoughcutError(
+            f"Column {name!r} holds lists or other containers. Give it one value a cell, or ignore it."
+        ) from None
+    pandas_gap = getattr(sys.modules.get("pandas"), "NA", None)
+    labels = [cell for cell in index if not (cell is None or cell is pandas_gap or cell != cell)]
+    kinds = {_kind_of(type(label)) for label in labels}
+    if not categorical and kinds in ({"numeric"}, {"date"}):
+        values = np.full(len(index), np.nan)
+        values[[index[label] for label in labels]] = [_number(label) for label in labels]
+        return Column(name, "date" if "date" in kinds else "numeric", values[codes])
+    labels.sort(key=_number if kinds == {"numeric"} else str)
+    places = np.full(len(index), len(labels))
+    places[[index[label] for label in labels]] = np.arange(len(labels))
+    plain = [label.item() if isinstance(label, np.generic) else label for label in labels]
+    return Column.from_codes(name, places[codes], plain)
+
+
+def _kind_of(cell_type: type) -> str:
+    if issubclass(cell_type, datetime.date | np.datetime64):
+        return "date"
+    ordered = issubclass(cell_type, numbers.Real | decimal.Decimal | datetime.timedelta | datetime.time)
+    return "numeric" if ordered and cell_type is not bool else "categorical"
+
+
+def _number(cell: Any) -> float:
+    if isinstance(cell, datetime.datetime):
+        return (cell if cell.tzinfo else cell.replace(tzinfo=datetime.UTC)).timestamp()
+    if isinstance(cell, datetime.date):
+        return (cell - _EPOCH.date()).total_seconds()
+    if isinstance(cell, datetime.time):
+        return cell.hour * 3600 + cell.minute * 60 + cell.second + cell.microsecond / 1e6
+    if isinstance(cell, datetime.timedelta):
+        return cell.total_seconds()
+    if isinstance(cell, np.datetime64 | np.timedelta64):
+        return float(_from_array("", np.array([cell])).values[0])
+    return float(cell)

@@ -1,0 +1,93 @@
+"""Discrete codes for the models that need blocks of equal rows."""
+
+import copy
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from roughcut.errors import RoughcutError
+from roughcut.kernels.arrays import Array
+from roughcut.kernels.pool import Pool
+from roughcut.table.column import Column
+from roughcut.table.decision_table import DecisionTable
+
+_MOST_WHOLE_VALUES = 32
+_BINS = 10
+
+
+class Codes(NamedTuple):
+    """Unsigned codes below `size`. A missing cell has a code of its own."""
+
+    values: Array
+    size: int
+
+
+def discrete_codes(table: DecisionTable, discretizer: Any, pool: Pool) -> list[Codes]:
+    """The codes of each column. Continuous ones go through `discretizer`, or into 10 bins."""
+    if discretizer is not None and not hasattr(discretizer, "fit_transform"):
+        raise RoughcutError(f"discretizer must be None or have fit_transform(X, y), not {discretizer!r}.")
+    columns = table._columns
+
+    def encode(column: Column) -> Codes | None:
+        codes = own_codes(column)
+        if codes is None and discretizer is None:
+            return _coded(column.values, equal_frequency_cuts(column.values, _BINS))
+        return codes
+
+    coded = dict(enumerate(pool.map(encode, columns, 5 * table.n_rows)))
+    if continuous := [position for position, codes in coded.items() if codes is None]:
+        cells = np.array([columns[position].floats() for position in continuous]).T
+        binned = copy.deepcopy(discretizer).fit_transform(cells, table.y)
+        if np.shape(binned) != cells.shape:
+            raise RoughcutError(
+                "The discretizer must return one bin number for each cell (for KBinsDiscretizer, set "
+                f"encode='ordinal'). It turned shape {cells.shape} into {np.shape(binned)}."
+            )
+        for position, values in zip(continuous, np.asarray(binned, dtype=np.float64).T, strict=True):
+            coded[position] = _coded(values, _distinct(values)[:-1])
+    return [codes for codes in coded.values() if codes is not None]
+
+
+def own_codes(column: Column) -> Codes | None:
+    """The codes of a column that is discrete as it stands; None for any other."""
+    values = column.values
+    low, high = column.extremes
+    if column.categorical:
+        return Codes(values, high + 1)
+    if values.dtype.kind != "f" and high - low < _MOST_WHOLE_VALUES:
+        return Codes((values - low).astype(np.uint8, copy=False), high - low + 1)
+    for part in (values[:500], values):  # the first rows settle most continuous columns
+        distinct = _distinct(part)
+        if len(distinct) > _MOST_WHOLE_VALUES or (distinct % 1 != 0).any():
+            return None
+    return _coded(values, distinct[:-1])
+
+
+def equal_frequency_cuts(values: Array, n_bins: int) -> Array:
+    """Cuts at the sorted values of rank ⌈kn / n_bins⌉. Values equal to a cut go below it.
+
+    A cut at the maximum would part nothing, so it moves to the next lower value. That keeps a
+    column that is nearly all one value from collapsing into one bin.
+    """
+    ordered = np.sort(values[~np.isnan(values)])
+    below_top = int(ordered.searchsorted(ordered[-1])) if len(ordered) else 0
+    if not below_top:
+        return ordered[:0]
+    ranks = -(-np.arange(1, n_bins) * len(ordered) // n_bins)
+    return np.unique(ordered[np.minimum(ranks, below_top) - 1])
+
+
+def _distinct(values: Array) -> Array:
+    return np.unique(values[~np.isnan(values)])
+
+
+def _coded(values: Array, cuts: Array) -> Codes:
+    codes = np.zeros(len(values), np.min_scalar_type(len(cuts) + 1))
+    if len(cuts) <= _MOST_WHOLE_VALUES:  # streaming comparisons beat a binary search
+        for cut in cuts:
+            codes += values > cut
+    else:
+        codes[:] = cuts.searchsorted(values)
+    missing = np.isnan(values)
+    codes[missing] = len(cuts) + 1
+    return Codes(codes, len(cuts) + 1 + int(missing.any()))

@@ -1,0 +1,22 @@
+"""A table as points, for the models that measure distances."""
+
+import numpy as np
+
+from roughcut.kernels.arrays import Floats
+from roughcut.kernels.pool import Pool
+from roughcut.kernels.space import GAP, Space, build_space
+from roughcut.settings import check_choice
+from roughcut.table.decision_table import DecisionTable
+
+
+def as_space(table: DecisionTable, missing: str, pool: Pool) -> Space:
+    """Scale `table`. A gap is one more value under ``missing="value"``, and matches all under "any"."""
+    check_choice("missing mode", missing, ("value", "any"))
+
+    def cells(position: int) -> Floats:
+        values = table._columns[position].scaled()
+        if missing == "value":
+            values[np.isnan(values)] = GAP
+        return values
+
+    return build_space(cells, table.n_columns, table.y, pool)

@@ -1,0 +1,169 @@
+import datetime
+import decimal
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pytest
+import scipy.sparse
+
+import roughcut as rc
+from roughcut.kernels.pool import Pool
+from roughcut.table.discrete import discrete_codes, equal_frequency_cuts
+from tests.tables import codes, mixed_frame, uci
+
+NAN = np.nan
+DAY = datetime.date(1970, 1, 2)
+CELLS = {
+    "whole": ([3, None, 1], "numeric", [3, NAN, 1]),
+    "real": ([0.5, 1.5, None], "numeric", [0.5, 1.5, NAN]),
+    "money": ([decimal.Decimal("1.5"), None, decimal.Decimal("2.5")], "numeric", [1.5, NAN, 2.5]),
+    "text": (["none", None, "b"], "categorical", [1, NAN, 0]),
+    "flag": ([True, False, None], "categorical", [1, 0, NAN]),
+    "day": ([DAY, None, DAY], "date", [86400, NAN, 86400]),
+    "moment": ([None, *[datetime.datetime(1970, 1, 1, 0, m) for m in (1, 2)]], "date", [NAN, 60, 120]),
+    "zoned": (
+        [None, *[datetime.datetime(1970, 1, 1, h, tzinfo=datetime.UTC) for h in (1, 2)]],
+        "date",
+        [NAN, 3600, 7200],
+    ),
+    "wait": ([datetime.timedelta(seconds=2), None, datetime.timedelta(0)], "numeric", [2, NAN, 0]),
+    "clock": ([datetime.time(0, 1), None, datetime.time(1)], "numeric", [60, NAN, 3600]),
+    "nothing": ([None, None, None], "categorical", [NAN] * 3),
+}
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        pd.DataFrame,
+        pl.DataFrame,
+        pa.table,
+        lambda data: pd.DataFrame(data).convert_dtypes(),
+        lambda data: pd.DataFrame(data, dtype=object),
+        lambda data: pa.table(data).to_pandas(types_mapper=pd.ArrowDtype),
+        lambda data: list(zip(*data.values(), strict=True)),
+    ],
+)
+def test_every_kind_from_every_library(make):
+    table = rc.DecisionTable(make({name: cells for name, (cells, _, _) in CELLS.items()}), ["a", "b", "a"])
+    assert table.kinds == tuple(kind for _, kind, _ in CELLS.values())
+    np.testing.assert_array_equal(table.X.T, [values for _, _, values in CELLS.values()])
+
+
+def test_the_libraries_agree_on_a_selection():
+    X, y = mixed_frame()
+    frames = [(X, y), (pl.from_pandas(X), pl.from_pandas(y)), (pa.table(X), pa.chunked_array([y]))]
+    found = {tuple(rc.select(rc.DecisionTable(*frame), method="fs-gka").selected) for frame in frames}
+    assert len(found) == 1
+
+
+def test_categories_of_numbers_stay_categories():
+    X = pd.DataFrame({"grade": pd.Categorical([10, 2, None], categories=[2, 5, 10])})
+    np.testing.assert_array_equal(rc.DecisionTable(X, [0, 1, 0]).X.T, [[1, 0, NAN]])
+
+
+@pytest.mark.parametrize("dtype", ["int8", "uint8", "int64", ">i4", "float16", "float32", "U8"])
+def test_array_types(dtype):
+    X = np.array([[0, 100], [3, 7], [127, 7]]) - (0 if dtype == "uint8" else 100)
+    table = rc.DecisionTable(X.astype(dtype), [0, 1, 1])
+    np.testing.assert_array_equal(table.X, X)
+    assert rc.score(table, [0], model=rc.Pawlak()) == rc.score(table, [1], model=rc.Neighborhood()) == 1
+
+
+def test_masked_cells_are_missing():
+    X = np.ma.array([[1.0], [2.0]], mask=[[False], [True]])
+    np.testing.assert_array_equal(rc.DecisionTable(X, [0, 1]).X, [[1], [NAN]])
+
+
+def test_sparse_matrices_within_the_limit():
+    X = scipy.sparse.csr_array(np.eye(3))
+    np.testing.assert_array_equal(rc.DecisionTable(X, [0, 1, 1]).X, np.eye(3))
+    with pytest.raises(rc.RoughcutError, match="raise max_cells"):
+        rc.DecisionTable(scipy.sparse.csr_array((3, 2_000_000_000)), [0, 1, 1])
+
+
+def test_the_table_has_its_own_cells():
+    X, y = np.array([[0.0], [1.0]]), np.array([0, 1])
+    table = rc.DecisionTable(X, y)
+    X[:], y[:] = 0, 0
+    assert rc.score(table, [0]) == 1
+
+
+def test_the_target_may_be_a_column():
+    table = rc.DecisionTable(pd.DataFrame({"c": ["y", "n"], "a": [1, 2]}), "c")
+    assert (table.names, table.target, table.classes, table.y.tolist()) == (("a",), "c", ("n", "y"), [1, 0])
+
+
+@pytest.mark.parametrize("y", [[0, None, 1, NAN], ["a", NAN, "b", None], pd.array([True, None, False, None])])
+def test_rows_without_a_class_are_dropped_and_counted(y):
+    selection = rc.select(rc.DecisionTable([[1], [1], [2], [2]], y), method="quickreduct")
+    assert selection.score == 1
+    assert "Dropped 2 rows" in selection.warnings[0].message
+
+
+@pytest.mark.parametrize(
+    ("X", "y", "options", "message"),
+    [
+        (np.empty((0, 2)), [], {}, "no rows"),
+        (np.empty((2, 0)), [0, 1], {}, "no column"),
+        ([[1], [2]], [1, 1], {}, "one class"),
+        ([[1], [2]], [None, None], {}, "No row has a class"),
+        ([[1], [2]], [0, 1, 1], {}, "2 rows, but y has 3"),
+        ([[1], [2]], [[0, 1], [1, 0]], {}, "1d array"),
+        ([1, 2], [0, 1], {}, "2-D"),
+        ([[1], [np.inf]], [0, 1], {}, "'x0' holds an infinite value in row 2"),
+        (np.eye(30), np.linspace(0, 1, 30), {}, "continuous"),
+        (np.eye(30), np.arange(30) * 7, {}, "continuous"),
+        (np.eye(30), list(map(str, range(30))), {}, "like an id"),
+        (pd.DataFrame([[1, 2], [3, 4]], columns=["a", "a"]), [0, 1], {}, "names must differ"),
+        (pd.DataFrame({"a": [[1], [2]]}), [0, 1], {}, "containers"),
+        ([["1"], ["two"]], [0, 1], {"numeric": [0]}, "row 2 holds 'two'"),
+        ([[1], [2]], [0, 1], {"numeric": [0], "categorical": [0]}, "both categorical and numeric"),
+        ([[1], [2]], [0, 1], {"categorical": [True]}, "by its name"),
+    ],
+)
+def test_refusals(X, y, options, message):
+    with pytest.raises(rc.RoughcutError, match=message):
+        rc.DecisionTable(X, y, **options)
+
+
+def test_an_ignored_column_may_hold_anything():
+    X = pd.DataFrame({"a": [[1], [2]], "b": [np.inf, 1], "c": [0, 1]})
+    assert rc.select(rc.DecisionTable(X, [0, 1], ignore=["a", "b"]), method="farnemf").indices == [2]
+
+
+def test_numbers_in_a_text_column_are_pointed_out():
+    X = pd.DataFrame({"age": [*range(20), "?"] * 2})
+    assert "numbers-as-text" in codes(rc.select(rc.DecisionTable(X, [0, 1] * 21), method="quickreduct"))
+
+
+def test_extreme_values_scale_without_overflow():
+    table = rc.DecisionTable([[-1.7e308], [0], [1.7e308]], [0, 1, 0])
+    assert rc.score(table, [0], model=rc.Neighborhood(radius=0.4)) == 1
+
+
+@pytest.mark.parametrize(
+    ("values", "expected"),
+    [
+        (np.arange(1, 18), True),
+        (np.random.default_rng(0).permutation(200)[:150], True),
+        (np.arange(200).astype(np.uint8)[::-1], True),
+        (np.arange(200) + 0.5, False),
+        (np.arange(200) // 2 * 2, False),
+        (np.arange(200) * 977, False),
+        (np.arange(4), False),
+    ],
+)
+def test_row_counters(values, expected):
+    assert rc.DecisionTable(values[:, None], np.arange(len(values)) % 2)._columns[0].is_id() is expected
+
+
+def test_equal_frequency_cuts():
+    assert equal_frequency_cuts(np.arange(1.0, 26), 10).tolist() == [3, 5, 8, 10, 13, 15, 18, 20, 23]
+    assert equal_frequency_cuts(np.array([0.1, 0.2] + [0.5] * 98), 10).tolist() == [0.2]
+
+
+def test_no_column_of_spambase_collapses_to_one_bin():
+    assert min(len(np.unique(coded.values)) for coded in discrete_codes(uci("spambase"), None, Pool(1))) > 1
