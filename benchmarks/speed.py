@@ -30,9 +30,7 @@ def scikit_rough(X, y):
         (home / "ready").touch()
     with tempfile.TemporaryDirectory() as folder:
         np.savez(saved := Path(folder, "table.npz"), X=X, y=y)
-        output = subprocess.check_output(
-            [home / "bin/python", ROOT / "benchmarks/peer_scikit_rough.py", saved]
-        )
+        output = subprocess.check_output([home / "bin/python", ROOT / "benchmarks/peer_scikit_rough.py", saved])
     seconds, size = output.split()
     return float(seconds), int(size)
 
@@ -66,7 +64,5 @@ def rows():
 if __name__ == "__main__":
     print_table(["job", "columns", "baseline", "one thread", "two threads"], rows())
     shuttle = str(DATA / "uci/shuttle.csv")
-    seconds, peak = in_own_process(
-        f"import roughcut as rc; rc.select(rc.read_table({shuttle!r}), method='farnemf')"
-    )
+    seconds, peak = in_own_process(f"import roughcut as rc; rc.select(rc.read_table({shuttle!r}), method='farnemf')")
     print(f"\n`farnemf` on shuttle, as a whole process: {seconds:.1f} s, peak {peak:.0f} MB")

@@ -68,9 +68,7 @@ def subsets(plain, most=12):
 def as_table(plain):
     categorical = [position for position, flag in enumerate(plain.categorical) if flag]
     numeric = [position for position in plain.all if position not in categorical]
-    return rc.DecisionTable(
-        np.array(plain.columns, dtype=float).T, plain.y, categorical=categorical, numeric=numeric
-    )
+    return rc.DecisionTable(np.array(plain.columns, dtype=float).T, plain.y, categorical=categorical, numeric=numeric)
 
 
 class ChoppyPool(Pool):

@@ -67,9 +67,7 @@ def describe(value: Any) -> Any:
     return getattr(value, "__qualname__", type(value).__qualname__)
 
 
-def check_number(
-    name: str, value: Any, *, low: float = 0, high: float = math.inf, above: bool = False
-) -> float:
+def check_number(name: str, value: Any, *, low: float = 0, high: float = math.inf, above: bool = False) -> float:
     """`value` as a finite float from `low` (or `above` it) to `high`."""
     if isinstance(value, numbers.Real) and not isinstance(value, bool):
         number = float(value)

@@ -6,7 +6,13 @@ from pathlib import Path
 
 import pytest
 
-CSV = 'code,[bold]a,"x,y",price,class\n007,p,1,1.50,no\n008,p,1,2.50,yes\n007,q,2,1.50,no\n009,q,2,NA,yes\n008,p,1,9.0,\n'
+CSV = """code,[bold]a,"x,y",price,class
+007,p,1,1.50,no
+008,p,1,2.50,yes
+007,q,2,1.50,no
+009,q,2,NA,yes
+008,p,1,9.0,
+"""
 
 
 @pytest.fixture
@@ -32,9 +38,7 @@ def test_json_and_settings(cli):
 
 
 def test_output_keeps_the_cells_and_warnings_go_to_standard_error(cli, file):
-    result = cli(
-        "select", file, "--method", "quickreduct", "--keep", 'price,"x,y",1', "--output", "o.csv", "--json"
-    )
+    result = cli("select", file, "--method", "quickreduct", "--keep", 'price,"x,y",1', "--output", "o.csv", "--json")
     assert json.loads(result.out)["selected"] == ["price", "x,y", "code"]
     assert "Dropped 1 row " in result.err
     assert (
@@ -92,8 +96,6 @@ def test_compiling_is_announced_once_and_a_terminal_gets_a_bar(tmp_path, file):
     ]
     environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache"), "TERM": "xterm"}
     first = subprocess.run(command, env=environment, capture_output=True, check=True)
-    second = subprocess.run(
-        command, env=environment | {"TTY_COMPATIBLE": "1"}, capture_output=True, check=True
-    )
+    second = subprocess.run(command, env=environment | {"TTY_COMPATIBLE": "1"}, capture_output=True, check=True)
     assert [run.stderr.count(b"Compiling") for run in (first, second)] == [1, 0]
     assert [b"0:00:0" in run.stderr for run in (first, second)] == [False, True]

@@ -51,20 +51,13 @@ def as_numbers(frame):
     )
 
 
-@pytest.mark.parametrize(
-    "selector", [rc.RoughSelector(model=rc.Neighborhood()), rc.RoughSelector(method="farnemf")]
-)
+@pytest.mark.parametrize("selector", [rc.RoughSelector(model=rc.Neighborhood()), rc.RoughSelector(method="farnemf")])
 def test_grid_search_on_a_raw_frame(selector):
-    pipeline = make_pipeline(
-        selector, FunctionTransformer(as_numbers), DecisionTreeClassifier(random_state=0)
-    )
+    pipeline = make_pipeline(selector, FunctionTransformer(as_numbers), DecisionTreeClassifier(random_state=0))
     grid = {"roughselector__model__radius": [0.001, 0.1]}
     search = GridSearchCV(pipeline, grid, n_jobs=2, cv=3, error_score="raise").fit(*mixed_frame())
     assert search.best_score_ > 0.95
-    assert (
-        search.best_estimator_[0].selection_.model["radius"]
-        == search.best_params_["roughselector__model__radius"]
-    )
+    assert search.best_estimator_[0].selection_.model["radius"] == search.best_params_["roughselector__model__radius"]
 
 
 @pytest.mark.parametrize("convert", [pd.DataFrame, pl.from_pandas, pa.table])

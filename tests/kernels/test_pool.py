@@ -60,10 +60,7 @@ def test_a_forked_child_can_select():
     table = as_table(random_plain(0, 2000, 5))
     expected = rc.select(table, method="fs-gka", n_jobs=2).selected
     with multiprocessing.get_context("fork").Pool(1) as child:
-        assert (
-            child.apply_async(rc.select, (table,), {"method": "fs-gka", "n_jobs": 2}).get(60).selected
-            == expected
-        )
+        assert child.apply_async(rc.select, (table,), {"method": "fs-gka", "n_jobs": 2}).get(60).selected == expected
 
 
 def test_a_kernel_works_where_it_cannot_be_cached():

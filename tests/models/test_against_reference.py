@@ -78,9 +78,7 @@ def test_tables_longer_and_wider_than_one_vector(model, expected, n_rows, n_colu
     scorer = model._bind(as_table(plain), ChoppyPool(2), 0)
     for size in range(4):
         subset, others = plain.all[:size], plain.all[size:]
-        assert scorer.extensions(subset, others) == pytest.approx(
-            [expected(plain, [*subset, c]) for c in others]
-        )
+        assert scorer.extensions(subset, others) == pytest.approx([expected(plain, [*subset, c]) for c in others])
 
 
 @given(plains(), st.data())

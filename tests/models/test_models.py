@@ -12,9 +12,7 @@ import roughcut as rc
 from tests.tables import codes, mixed_frame, wine
 
 
-@pytest.mark.parametrize(
-    "settings", [rc.Pawlak(measure="gini"), rc.Neighborhood(norm=2), rc.Greedy(prune=rc.Pawlak())]
-)
+@pytest.mark.parametrize("settings", [rc.Pawlak(measure="gini"), rc.Neighborhood(norm=2), rc.Greedy(prune=rc.Pawlak())])
 def test_settings_pickle_and_clone(settings):
     assert pickle.loads(pickle.dumps(settings)) == settings == clone(settings)
 

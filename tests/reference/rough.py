@@ -62,9 +62,7 @@ def blocks(plain, subset):
 
 
 def pairs_left(plain, subset):
-    return sum(
-        all(plain.discrete[c][i] == plain.discrete[c][j] for c in subset) for i, j in plain.enemy_pairs
-    )
+    return sum(all(plain.discrete[c][i] == plain.discrete[c][j] for c in subset) for i, j in plain.enemy_pairs)
 
 
 def pawlak(plain, subset, measure="positive-region"):
@@ -79,9 +77,7 @@ def pawlak(plain, subset, measure="positive-region"):
 
     def impurity(block):
         shares = [count / sum(block) for count in block]
-        return (
-            -sum(p * math.log2(p) for p in shares) if measure == "entropy" else 1 - sum(p * p for p in shares)
-        )
+        return -sum(p * math.log2(p) for p in shares) if measure == "entropy" else 1 - sum(p * p for p in shares)
 
     return 1 - sum(sum(block) / n * impurity(block) for block in counts) / impurity(Counter(plain.y).values())
 
@@ -139,9 +135,7 @@ def forward(columns, score, epsilon=0.0, tie=0.0):
 
 def discernibility_greedy(plain):
     """Algorithm 1, on the matrix itself."""
-    entries = [
-        {c for c in plain.all if plain.discrete[c][i] != plain.discrete[c][j]} for i, j in plain.enemy_pairs
-    ]
+    entries = [{c for c in plain.all if plain.discrete[c][i] != plain.discrete[c][j]} for i, j in plain.enemy_pairs]
     chosen = []
     while entries := [entry for entry in entries if entry and not entry & set(chosen)]:
         chosen.append(max(plain.all, key=lambda column: sum(column in entry for entry in entries)))

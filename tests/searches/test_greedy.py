@@ -10,9 +10,7 @@ from tests.reference import rough
 from tests.tables import SHARED, as_table, codes, plains, shared, uci, wine, xor_table
 
 _SELECTIONS = SHARED / "data/selections.json"
-EXPECTED = (
-    json.loads(_SELECTIONS.read_text())["tables"] if _SELECTIONS.exists() else {"uci/zoo.csv": {"any": []}}
-)
+EXPECTED = json.loads(_SELECTIONS.read_text())["tables"] if _SELECTIONS.exists() else {"uci/zoo.csv": {"any": []}}
 MODELS = [
     rc.Pawlak(),
     rc.Pawlak(measure="pairs"),
@@ -22,9 +20,7 @@ MODELS = [
 ]
 
 
-@pytest.mark.parametrize(
-    ("file", "method"), [(file, method) for file in EXPECTED for method in EXPECTED[file]]
-)
+@pytest.mark.parametrize(("file", "method"), [(file, method) for file in EXPECTED for method in EXPECTED[file]])
 def test_known_selections(file, method):
     pawlak = method not in ("farnemf", "fs-gka")
     table = rc.read_table(shared(f"data/{file}"), categorical="all" if pawlak else None)
@@ -69,8 +65,7 @@ def test_three_meanings_of_reduct(measure, reducts):
     for reduct in reducts:
         assert rc.score(table, list(reduct), model=model) == rc.score(table, list("abcd"), model=model)
         assert all(
-            rc.score(table, set(reduct) - {c}, model=model) < rc.score(table, list(reduct), model=model)
-            for c in reduct
+            rc.score(table, set(reduct) - {c}, model=model) < rc.score(table, list(reduct), model=model) for c in reduct
         )
 
 

@@ -10,9 +10,7 @@ import roughcut
 from roughcut.cli import select
 from roughcut.errors import RoughcutError
 
-app = typer.Typer(
-    no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
-)
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.command("select")(select.command)
 
 

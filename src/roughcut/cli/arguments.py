@@ -59,17 +59,13 @@ def column_names(text: str | None, names: Sequence[str]) -> list[str]:
     """The columns of a list such as ``a,b``. A name with a comma goes in double quotes."""
     if not text:
         return []
-    parts = (
-        [text] if text in names else next(csv.reader(text.splitlines(keepends=True), skipinitialspace=True))
-    )
+    parts = [text] if text in names else next(csv.reader(text.splitlines(keepends=True), skipinitialspace=True))
     return [column_name(part, names) for part in parts if part]
 
 
 def model_named(name: str | None) -> Model | None:
     """A model with its default settings."""
-    return _named(
-        "model", name, (kind for kind in catalog.MODELS if "function" not in kind.__dataclass_fields__)
-    )
+    return _named("model", name, (kind for kind in catalog.MODELS if "function" not in kind.__dataclass_fields__))
 
 
 def search_named(name: str | None) -> Search | None:

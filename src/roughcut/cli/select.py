@@ -17,17 +17,13 @@ def command(
     ignore: options.Ignore = None,
     method: Annotated[str | None, option("--method", "NAME", _METHODS)] = None,
     model: options.Model = None,
-    search: Annotated[
-        str | None, option("--search", "NAME", "How to look for a subset, such as greedy.")
-    ] = None,
+    search: Annotated[str | None, option("--search", "NAME", "How to look for a subset, such as greedy.")] = None,
     settings: options.Set = None,
     keep: Annotated[str | None, option("--keep", "A,B", "Columns that must be selected.")] = None,
     set_aside: options.SetAside = True,
     min_features: Annotated[int | None, option("--min-features", "N", "Select at least N columns.")] = None,
     max_features: Annotated[int | None, option("--max-features", "N", "Select at most N columns.")] = None,
-    time_limit: Annotated[
-        float | None, option("--time-limit", "SECONDS", "Then give the best so far.")
-    ] = None,
+    time_limit: Annotated[float | None, option("--time-limit", "SECONDS", "Then give the best so far.")] = None,
     jobs: options.Jobs = None,
     seed: options.Seed = 0,
     output: options.Output = None,

@@ -72,12 +72,8 @@ class RoughSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
 
     def fit(self, X: Any, y: Any) -> Self:
         """Select columns of `X`, of shape (n_rows, n_columns), that decide the classes `y`."""
-        table = DecisionTable(
-            validated(self, X, reset=True), y, categorical=self.categorical, ignore=self.ignore
-        )
-        controls = Controls(
-            **{field.name: getattr(self, field.name) for field in dataclasses.fields(Controls)}
-        )
+        table = DecisionTable(validated(self, X, reset=True), y, categorical=self.categorical, ignore=self.ignore)
+        controls = Controls(**{field.name: getattr(self, field.name) for field in dataclasses.fields(Controls)})
         self.selection_ = run(table, self.method, self.model, self.search, controls)
         chosen = self.selection_.indices
         if not chosen:

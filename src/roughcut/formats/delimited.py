@@ -16,9 +16,7 @@ def read(path: Path) -> Source:
     """Read UTF-8 text with commas and a header."""
     try:
         _check_shape(path)
-        frame = pl.read_csv(
-            path, glob=False, infer_schema_length=None, null_values=_MISSING, try_parse_dates=True
-        )
+        frame = pl.read_csv(path, glob=False, infer_schema_length=None, null_values=_MISSING, try_parse_dates=True)
     except (pl.exceptions.PolarsError, UnicodeError, csv.Error) as error:
         raise RoughcutError(f"Cannot read {str(path)!r} as UTF-8 CSV: {str(error).splitlines()[0]}") from None
     return Source(frame, lambda: pl.read_csv(path, glob=False, infer_schema=False))
@@ -33,6 +31,4 @@ def _check_shape(path: Path) -> None:
             raise RoughcutError(f"Column names must differ, but {listed(repeated)} is repeated.")
         for row in rows:
             if row and len(row) != len(header):
-                raise RoughcutError(
-                    f"Line {rows.line_num} has {len(row)} cells, but the header has {len(header)}."
-                )
+                raise RoughcutError(f"Line {rows.line_num} has {len(row)} cells, but the header has {len(header)}.")

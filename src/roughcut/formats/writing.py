@@ -16,9 +16,7 @@ def check_output(path: Path, *inputs: Path | None) -> None:
     if path.is_dir() or not path.parent.is_dir():
         cause = "it is a folder" if path.is_dir() else "its folder does not exist"
         raise RoughcutError(f"Cannot write {str(path)!r}: {cause}.")
-    if path.exists() and any(
-        other is not None and other.exists() and path.samefile(other) for other in inputs
-    ):
+    if path.exists() and any(other is not None and other.exists() and path.samefile(other) for other in inputs):
         raise RoughcutError(f"The output {str(path)!r} is the input. Choose another name.")
 
 

@@ -34,9 +34,7 @@ class Lanes:
 
         def fill(start: int, stop: int) -> None:
             for cells, group in zip(self._cells, groups, strict=True):
-                _transpose(
-                    np.array([codes[column][start:stop] for column in group], np.uint8), cells[start:stop]
-                )
+                _transpose(np.array([codes[column][start:stop] for column in group], np.uint8), cells[start:stop])
 
         pool.spans(fill, n_rows, len(columns) / 4)
 
@@ -49,9 +47,7 @@ class Lanes:
             return _count(cells, n_values, partition.rows, partition.classes, starts, measure == PAIRS)
 
         def count_group(group: int) -> Ints:
-            parts = self._pool.spans(
-                partial(count, group), len(partition.rows), 2 * self._n_values[group] + 8
-            )
+            parts = self._pool.spans(partial(count, group), len(partition.rows), 2 * self._n_values[group] + 8)
             return np.asarray(np.sum(parts, axis=0))
 
         return np.concatenate(self._pool.map(count_group, range(len(self._cells)), 30 * len(partition.rows)))

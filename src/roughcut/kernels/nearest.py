@@ -81,9 +81,7 @@ class NearestEnemies:
         ceilings = np.zeros(space.by_row.shape[1])
         ceilings[list(candidates)] = min(_SATURATED * self._variance, len(subset) + 1.0)
         sums = self._pool.spans(
-            lambda start, stop: self._degree(_scan_candidates(space, tiles, ceilings, start, stop)).sum(
-                axis=0
-            ),
+            lambda start, stop: self._degree(_scan_candidates(space, tiles, ceilings, start, stop)).sum(axis=0),
             self._n_rows,
             (self._n_rows / 4 + 100) * (len(subset) + len(ceilings)),
         )

@@ -95,9 +95,7 @@ class NearEnemies:
         wanted[list(candidates)] = True
         masks = np.packbits(wanted, bitorder="little").view("<u2").astype(np.int64)
         counts = self._pool.spans(
-            lambda start, stop: _count_positive(
-                self._space, self._ball, lists, columns, added, masks, start, stop
-            ),
+            lambda start, stop: _count_positive(self._space, self._ball, lists, columns, added, masks, start, stop),
             self._n_rows,
             self._n_rows * (len(columns) + len(wanted)) / 8,
         )
@@ -159,9 +157,7 @@ def _next_tile(
         near = -1
         for index in range(len(subset)):
             # Bytes below the window wrap around to large values, so one comparison tests both ends.
-            near &= bits(
-                load(coarse, windows[index, 0] + first, TILE) - windows[index, 1] <= windows[index, 2]
-            )
+            near &= bits(load(coarse, windows[index, 0] + first, TILE) - windows[index, 1] <= windows[index, 2])
             if index % 8 == 7 and near == 0:
                 break
         if near:

@@ -40,9 +40,7 @@ class Partitions:
         self._pool = pool
         order, bounds = class_order(classes)
         self._n_classes = len(bounds) - 1
-        self.whole = Partition(
-            order.astype(np.int32), classes[order].astype(np.int32), np.array([0, len(order)])
-        )
+        self.whole = Partition(order.astype(np.int32), classes[order].astype(np.int32), np.array([0, len(order)]))
 
     def split(self, partition: Partition, columns: Sequence[int]) -> Partition:
         """Split `partition` by `columns`."""
@@ -82,15 +80,11 @@ class Partitions:
         rows, classes, starts = zip(*pieces, strict=True)
         offsets = np.cumsum([0, *map(len, rows)])
         joined = [piece[:-1] + offset for piece, offset in zip(starts, offsets, strict=False)]
-        return Partition(
-            np.concatenate(rows), np.concatenate(classes), np.concatenate([*joined, offsets[-1:]])
-        )
+        return Partition(np.concatenate(rows), np.concatenate(classes), np.concatenate([*joined, offsets[-1:]]))
 
 
 @kernel
-def _split_blocks(
-    rows: Ints, classes: Ints, starts: Ints, keys: Array, n_keys: int
-) -> tuple[Ints, Ints, Ints]:
+def _split_blocks(rows: Ints, classes: Ints, starts: Ints, keys: Array, n_keys: int) -> tuple[Ints, Ints, Ints]:
     """Split each block by `keys`, with a stable counting sort, and leave out the pure parts.
 
     Rows are sorted by class, so a part is pure when its first and last rows have the same one.

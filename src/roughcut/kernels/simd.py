@@ -43,12 +43,8 @@ def _as_vector(context: Any, builder: Any, value: Any, given: Any, wanted: Vecto
     if isinstance(given, Vector):
         return value
     empty = ir.Constant(context.get_value_type(wanted), ir.Undefined)
-    first = builder.insert_element(
-        empty, context.cast(builder, value, given, wanted.dtype), ir.IntType(32)(0)
-    )
-    return builder.shuffle_vector(
-        first, empty, ir.Constant(ir.VectorType(ir.IntType(32), wanted.lanes), None)
-    )
+    first = builder.insert_element(empty, context.cast(builder, value, given, wanted.dtype), ir.IntType(32)(0))
+    return builder.shuffle_vector(first, empty, ir.Constant(ir.VectorType(ir.IntType(32), wanted.lanes), None))
 
 
 def _address(context: Any, builder: Any, signature: Any, args: Any, vector: Vector) -> Any:

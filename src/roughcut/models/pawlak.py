@@ -108,9 +108,7 @@ class PawlakScorer(Scorer):
         self._base = frozenset(subset), partition
         losses: dict[int, float] = {}
         if measure in (POSITIVE_REGION, PAIRS) and self._lanes.slots:
-            losses.update(
-                zip(self._lanes.slots, self._lanes.losses(partition, measure).tolist(), strict=False)
-            )
+            losses.update(zip(self._lanes.slots, self._lanes.losses(partition, measure).tolist(), strict=False))
         rest = [column for column in candidates if column not in losses]
         split = self._pool.map(
             lambda column: self._loss(self._engine.split(partition, [column]), measure),

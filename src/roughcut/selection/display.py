@@ -79,9 +79,7 @@ def as_html(selection: "Selection") -> str:
     rows = "".join(f"<tr>{tags('td', row)}</tr>" for row in step_cells(selection))
     table = f"<table><tr>{tags('th', STEP_HEADINGS)}</tr>{rows}</table>" if rows else ""
     warnings = [f"Warning: {warning.message}" for warning in selection.warnings]
-    return (
-        f"<div>{tags('strong', [headline(selection)])}{table}{tags('div', facts(selection) + warnings)}</div>"
-    )
+    return f"<div>{tags('strong', [headline(selection)])}{table}{tags('div', facts(selection) + warnings)}</div>"
 
 
 def _settings(described: Any) -> str:

@@ -9,9 +9,7 @@ from roughcut.table.decision_table import DecisionTable
 def explain(table: DecisionTable, scope: Scope, outcome: Outcome) -> Explanation:
     """Say what became of each column of `table`."""
     positions = scope.table._positions
-    kept = {
-        positions[column]: "requested" if column in scope.keep else "selected" for column in outcome.subset
-    }
+    kept = {positions[column]: "requested" if column in scope.keep else "selected" for column in outcome.subset}
     reasons = scope.aside | kept
     return Explanation(
         [

@@ -164,9 +164,7 @@ def run(
         full_score = None
         with contextlib.suppress(OutOfTime):
             if problem is not None:
-                outcome.score = (
-                    problem.scorer.score(outcome.subset) if outcome.score is None else outcome.score
-                )
+                outcome.score = problem.scorer.score(outcome.subset) if outcome.score is None else outcome.score
                 full_score = problem.full_score
     notices = [*table._notices, *outcome.notices, *_judge(problem, outcome, full_score)]
     names = scope.table.names
@@ -244,9 +242,7 @@ def _judge(problem: Problem | None, outcome: Outcome, full_score: float | None) 
                 )
                 notices.append(Notice("stopped-short", message))
     if outcome.stop_reason == "time-limit":
-        notices.append(
-            Notice("time-limit", "The time limit ended the search. This is the best found so far.")
-        )
+        notices.append(Notice("time-limit", "The time limit ended the search. This is the best found so far."))
     if not outcome.subset:
         notices.append(Notice("nothing-selected", "No column was selected."))
     return notices

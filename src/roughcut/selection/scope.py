@@ -61,15 +61,9 @@ def scope_of(table: DecisionTable, controls: Controls) -> Scope:
             "Ignore fewer, or use set_aside=False (--no-set-aside) to take the table as given."
         )
     least = 0 if controls.min_features is None else check_count("min_features", controls.min_features, low=0)
-    most = (
-        table.n_columns
-        if controls.max_features is None
-        else check_count("max_features", controls.max_features)
-    )
+    most = table.n_columns if controls.max_features is None else check_count("max_features", controls.max_features)
     if least > len(usable):
-        raise RoughcutError(
-            f"min_features is {least}, but only {counted(len(usable), 'column')} can be used."
-        )
+        raise RoughcutError(f"min_features is {least}, but only {counted(len(usable), 'column')} can be used.")
     if least > most:
         raise RoughcutError(f"min_features ({least}) is more than max_features ({most}).")
     if len(keep) > most:

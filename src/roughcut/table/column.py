@@ -37,9 +37,7 @@ class Column:
         if not used.all():
             codes = (np.cumsum(used) - 1)[codes]
             labels = [label for label, occurs in zip(labels, used, strict=False) if occurs]
-        return cls(
-            name, "categorical", codes.astype(np.min_scalar_type(len(labels))), tuple(labels), declared
-        )
+        return cls(name, "categorical", codes.astype(np.min_scalar_type(len(labels))), tuple(labels), declared)
 
     @property
     def categorical(self) -> bool:

@@ -54,9 +54,7 @@ def one_column(y: Any, default_name: str) -> Column:
         return _from_series(default_name if series.name in (None, "") else str(series.name), series)
     values = _array(y)
     if values.ndim == 0 or values.size != len(values):
-        raise RoughcutError(
-            f"y should be a 1d array of classes, one for each row, not of shape {values.shape}."
-        )
+        raise RoughcutError(f"y should be a 1d array of classes, one for each row, not of shape {values.shape}.")
     return _from_array(default_name, values.ravel().copy(), parse=False)
 
 

@@ -75,9 +75,7 @@ class DecisionTable:
             raise RoughcutError(f"Column names must differ, but {listed(repeated)} is repeated.")
         as_numbers = set(find_columns(numeric, names))
         every = isinstance(categorical, str) and categorical == "all"
-        as_categories = (
-            set(range(len(names))) - as_numbers if every else set(find_columns(categorical, names))
-        )
+        as_categories = set(range(len(names))) - as_numbers if every else set(find_columns(categorical, names))
         if both := sorted(as_numbers & as_categories):
             raise RoughcutError(f"Column {names[both[0]]!r} is named as both categorical and numeric.")
         ignored = set(find_columns(ignore, names))
@@ -101,9 +99,7 @@ class DecisionTable:
 
         columns = [read(position) for position in range(len(names)) if position != target_at]
         self._ignored = frozenset(names[position] for position in ignored)
-        self._notices = [
-            notice for column in columns if column.name not in self._ignored for notice in _doubts(column)
-        ]
+        self._notices = [notice for column in columns if column.name not in self._ignored for notice in _doubts(column)]
         self._assemble(columns, target)
 
     def _assemble(self, columns: list[Column], target: Column) -> None:
