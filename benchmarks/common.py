@@ -8,6 +8,7 @@ import warnings
 from pathlib import Path
 
 import numpy as np
+import scipy.io
 from sklearn.datasets import make_classification
 
 import roughcut as rc
@@ -20,11 +21,10 @@ warnings.simplefilter("ignore", rc.RoughcutWarning)
 
 def public(name, **options):
     """A public table, by the stem of its file."""
-    for folder in ("uci", "jensen", "wide"):
-        for path in DATA.glob(f"{folder}/{Path(name).name}.*"):
-            if "/" not in name or name.startswith(folder):
-                return rc.read_table(path, **options)
-    sys.exit(f"{name} is not under {DATA}. See docs/development.md for the public tables.")
+    if (path := DATA / f"wide/{name}.mat").exists():
+        saved = scipy.io.loadmat(path)
+        return rc.DecisionTable(saved["X"], saved["Y"], **options)
+    return rc.read_table(DATA / f"{name if '/' in name else f'uci/{name}'}.csv", **options)
 
 
 def numeric_table(n_rows, n_columns):

@@ -115,3 +115,16 @@ def mixed_frame(n_rows=240, seed=0):
 
 def codes(result):
     return [warning.code for warning in result.warnings]
+
+
+def churn(seed=0, n_rows=1200):
+    """9% leave, by `tenure` (or its copy in days), `calls` and `plan`."""
+    rng = np.random.default_rng(seed)
+    tenure, calls = rng.uniform(0, 72, n_rows), rng.poisson(2, n_rows).astype(float)
+    plan = rng.choice(["monthly", "yearly", "two-year"], n_rows)
+    risk = -tenure / 16 + calls * 0.85 + 2.2 * (plan == "monthly") + rng.logistic(0, 0.4, n_rows)
+    X = pd.DataFrame({"id": [f"c{row}" for row in range(n_rows)], "tenure": tenure, "calls": calls, "plan": plan})
+    X = X.assign(tenure_days=tenure * 30.4, country="NL", region=rng.choice(["n", "s", "e", None], n_rows))
+    for number in range(5):
+        X[f"noise{number}"] = np.where(rng.random(n_rows) < 0.1, np.nan, rng.normal(size=n_rows))
+    return X, pd.Series(np.where(risk > np.quantile(risk, 0.91), "left", "stayed"), name="churn")

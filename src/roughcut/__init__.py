@@ -14,13 +14,14 @@ if TYPE_CHECKING:
     from roughcut.formats.reading import read_table as read_table
     from roughcut.models.fuzzy_rough import FuzzyRough as FuzzyRough
     from roughcut.models.measure import Measure as Measure
+    from roughcut.models.membership import Membership as Membership
     from roughcut.models.neighborhood import Neighborhood as Neighborhood
     from roughcut.models.pawlak import Pawlak as Pawlak
     from roughcut.searches.greedy import Greedy as Greedy
     from roughcut.selection.catalog import method as method
+    from roughcut.selection.entry import score as score
+    from roughcut.selection.entry import select as select
     from roughcut.selection.result import Selection as Selection
-    from roughcut.selection.run import score as score
-    from roughcut.selection.run import select as select
     from roughcut.table.decision_table import DecisionTable as DecisionTable
 
 __version__ = "0.1.0"
@@ -30,6 +31,7 @@ _HOMES = {
     "FuzzyRough": "models.fuzzy_rough",
     "Greedy": "searches.greedy",
     "Measure": "models.measure",
+    "Membership": "models.membership",
     "Neighborhood": "models.neighborhood",
     "Pawlak": "models.pawlak",
     "RoughSelector": "estimators.selector",
@@ -38,8 +40,8 @@ _HOMES = {
     "Selection": "selection.result",
     "method": "selection.catalog",
     "read_table": "formats.reading",
-    "score": "selection.run",
-    "select": "selection.run",
+    "score": "selection.entry",
+    "select": "selection.entry",
 }
 __all__ = list(_HOMES)
 

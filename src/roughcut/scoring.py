@@ -4,11 +4,12 @@ A `Model` binds to a table and gives a `Scorer`. A `Search` gets a `Problem`, wh
 scorer and the user's limits, and returns an `Outcome`. Columns are positions in the bound table.
 """
 
+import copy
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, ClassVar, Literal, Protocol, runtime_checkable
+from typing import Any, ClassVar, Literal, NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 
@@ -40,6 +41,8 @@ class Scorer(ABC):
         self.notices: list[Notice] = []
         #: What binding settled beyond the model's settings, such as drawn granules.
         self.settled: dict[str, Any] = {}
+        #: How many rows are scored, if not all.
+        self.rows_used: int | None = None
         self._known: dict[bytes, float] = {}
         self._last_extensions: tuple[bytes, dict[int, float]] = b"", {}
 
@@ -94,8 +97,31 @@ class ScoresClasses(Protocol):
         """The score of `subset` on the rows of each class."""
 
 
+@runtime_checkable
+class KnowsNoise(Protocol):
+    """A scorer that estimates the score on new rows, and knows how far luck can move its estimate."""
+
+    def standard_error(self, subset: Subset, other: Subset) -> float:
+        """The standard error of the difference between the scores of two subsets."""
+
+    def beats_chance(self, subset: Subset) -> bool:
+        """Whether `subset` scores higher than the best noise subset of its size is likely to."""
+
+    def helps_alone(self, column: int) -> bool:
+        """Whether the column by itself is tied to the class beyond doubt."""
+
+    def merits(self, subset: Subset, candidates: Subset) -> Floats:
+        """What to rank the candidates by. Those that were dropped early get -inf."""
+
+    def promising_pairs(self, subset: Subset, candidates: Subset) -> list[tuple[int, int]]:
+        """A few pairs that may gain together where neither does alone."""
+
+
 class Model(Settings, ABC):
     """How good is a subset? Settings only: their values are checked by `_bind`."""
+
+    #: Whether its scorer follows `KnowsNoise`.
+    _knows_noise: ClassVar[bool] = False
 
     @property
     def _monotone(self) -> bool:
@@ -117,6 +143,22 @@ class Move:
     ties: tuple[int, ...] = ()
 
 
+class Stopped(NamedTuple):
+    """A search ended at `score` because of `cause`, and all columns may score higher."""
+
+    score: float
+    cause: str
+
+
+@dataclass(frozen=True)
+class Iteration:
+    """The best subset after an iteration: its score, its size, and the search's own fitness if it has one."""
+
+    score: float
+    size: int
+    fitness: float | None = None
+
+
 @dataclass
 class Outcome:
     """What a search found. `score` is None if time ran out before it was known."""
@@ -125,10 +167,11 @@ class Outcome:
     score: float | None
     stop_reason: str
     moves: list[Move] = field(default_factory=list)
-    #: The search gave up while all columns together may score higher than this.
-    gave_up_at: float | None = None
+    stopped: Stopped | None = None
     optimal: bool = False
-    size_lower_bound: int | None = None
+    size_lower_bound: float | None = None
+    cost: float | None = None
+    history: list[Iteration] = field(default_factory=list)
     notices: list[Notice] = field(default_factory=list)
 
 
@@ -137,8 +180,8 @@ class Problem:
     """What a search works on. The result holds `keep`, and has `min_size` to `max_size` columns."""
 
     table: DecisionTable
+    model: Model
     scorer: Scorer
-    monotone: bool
     keep: list[int]
     min_size: int
     max_size: int
@@ -146,6 +189,10 @@ class Problem:
     pool: Pool
     #: Takes a line on how the search is going.
     report: Callable[[str], None]
+
+    @property
+    def monotone(self) -> bool:
+        return self.model._monotone
 
     @cached_property
     def full_score(self) -> float:
@@ -157,8 +204,14 @@ class Problem:
         inside = set(subset)
         return [column for column in range(self.table.n_columns) if column not in inside]
 
+    def keep_all(self) -> Outcome:
+        """The outcome when the model sees no signal."""
+        return Outcome([*self.keep, *self.others(self.keep)][: self.max_size], None, "no-signal")
+
     def scorer_for(self, model: Model) -> Scorer:
-        """Bind another model to the same table."""
+        """Bind another model to the same table. Without a discretizer of its own, it sees the same bins."""
+        if getattr(model, "discretizer", False) is None:
+            model = copy.copy(model).set_params(discretizer=getattr(self.model, "discretizer", None))
         return model._bind(self.table, self.pool, self.seed)
 
 

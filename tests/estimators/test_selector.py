@@ -88,3 +88,15 @@ def test_it_never_returns_no_columns():
     assert (selector.selection_.selected, selector.transform(table.X).shape) == ([], (1024, 10))
     selector.set_params(ignore=[0], max_features=2).fit(table.X, table.y)
     assert selector.get_support(indices=True).tolist() == [1, 2]
+
+
+def test_a_name_is_no_target():
+    X, y = mixed_frame()
+    with pytest.raises(rc.RoughcutError, match="not the name 'bought'"):
+        rc.RoughSelector().fit(X.assign(bought=y), "bought")
+
+
+def test_an_empty_selection_says_that_all_are_kept():
+    table = xor_table()
+    with pytest.warns(rc.RoughcutWarning, match="keeps 10 columns"):
+        rc.RoughSelector(method="farnemf").fit(table.X, table.y)

@@ -130,3 +130,12 @@ def test_greedy_gives_a_reduct(plain, model):
 def test_tolerance_stops_near_the_full_score():
     selection = rc.select(wine(), model=rc.Neighborhood(), search=rc.Greedy(tolerance=0.1, prune=False))
     assert selection.steps[-2].score < 0.9 <= selection.score < 1
+
+
+def test_the_model_that_prunes_sees_the_same_bins():
+    from sklearn.preprocessing import KBinsDiscretizer
+
+    model = rc.Pawlak(measure="pairs", discretizer=KBinsDiscretizer(2, encode="ordinal", strategy="uniform"))
+    selection = rc.select(wine(), method="discernibility", model=model)
+    coarse = rc.Pawlak(discretizer=model.discretizer)
+    assert rc.score(wine(), selection.indices, model=coarse) == rc.score(wine(), range(13), model=coarse)

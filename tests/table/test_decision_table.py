@@ -167,3 +167,27 @@ def test_equal_frequency_cuts():
 
 def test_no_column_of_spambase_collapses_to_one_bin():
     assert min(len(np.unique(coded.values)) for coded in discrete_codes(uci("spambase"), None, Pool(1))) > 1
+
+
+def test_an_id_may_have_gaps():
+    X = pd.DataFrame({"name": [f"n{row}" if row % 5 else None for row in range(100)], "row": np.arange(100.0)})
+    X.loc[7, "row"] = np.nan
+    assert [column.is_id() for column in rc.DecisionTable(X, np.arange(100) % 2)._columns] == [True, True]
+
+
+def test_a_few_whole_numbers_can_all_differ_by_accident():
+    ages = np.random.default_rng(0).permutation(110)[:40, None]
+    assert not rc.DecisionTable(ages, np.arange(40) % 2)._columns[0].is_id()
+
+
+def test_large_arrow_integers_with_a_gap():
+    table = rc.DecisionTable(pa.table({"big": [2**60 + 1, None, 5]}), [0, 1, 0])
+    np.testing.assert_array_equal(table.X[:, 0], [2.0**60, np.nan, 5])
+
+
+def test_a_discretizer_need_not_know_gaps():
+    from sklearn.preprocessing import KBinsDiscretizer
+
+    table = rc.DecisionTable([[0.1], [0.2], [None], [0.8], [0.9]], [0, 0, 1, 2, 2])
+    model = rc.Pawlak(discretizer=KBinsDiscretizer(2, encode="ordinal", strategy="uniform"))
+    assert rc.score(table, [0], model=model) == 1

@@ -6,6 +6,7 @@ from roughcut.cli import options
 from roughcut.cli.options import option
 
 _METHODS = "auto (default), quickreduct, discernibility-greedy, discernibility, farnemf or fs-gka."
+_EXPLAIN = "Show the reason for each column. Default: for up to 60 columns and 10,000 rows."
 
 
 def command(
@@ -24,6 +25,8 @@ def command(
     min_features: Annotated[int | None, option("--min-features", "N", "Select at least N columns.")] = None,
     max_features: Annotated[int | None, option("--max-features", "N", "Select at most N columns.")] = None,
     time_limit: Annotated[float | None, option("--time-limit", "SECONDS", "Then give the best so far.")] = None,
+    stability: Annotated[int | None, option("--stability", "N", "Also select on N random halves of the rows.")] = None,
+    explain: Annotated[bool | None, option("--explain/--no-explain", None, _EXPLAIN)] = None,
     jobs: options.Jobs = None,
     seed: options.Seed = 0,
     output: options.Output = None,
@@ -51,13 +54,18 @@ def command(
         time_limit=time_limit,
         n_jobs=jobs,
         random_state=seed,
+        stability=stability,
     )
     with terminal.watching() as watcher:
         selection = run(table, None, *pair, controls, watcher)
+        explain = table.n_columns <= 60 and table.n_rows <= 10_000 if explain is None else explain
+        if explain or as_json:
+            watcher.status("explaining")
+            selection._explain()
     if as_json:
         print(selection.to_json())
     else:
-        terminal.show_selection(selection)
+        terminal.show_selection(selection, explain=explain)
     terminal.show_warnings(selection.warnings)
     if output is not None:
         writing.write_columns(source, {*selection.selected, table.target}, output)

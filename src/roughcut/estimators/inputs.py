@@ -5,7 +5,9 @@ from typing import Any
 import numpy as np
 from sklearn.utils.validation import validate_data
 
+from roughcut.errors import RoughcutError
 from roughcut.table.convert import is_frame
+from roughcut.table.decision_table import DecisionTable
 
 
 def validated(estimator: Any, X: Any, *, reset: bool) -> Any:
@@ -15,6 +17,13 @@ def validated(estimator: Any, X: Any, *, reset: bool) -> Any:
     if isinstance(X, list | tuple) and np.asarray(X).dtype.kind == "U":
         X = np.array(X, dtype=object)  # the numbers beside a text stay numbers
     return validate_data(estimator, X, reset=reset, accept_sparse=["csr", "csc"], dtype=None, ensure_all_finite=False)
+
+
+def table_to_fit(estimator: Any, X: Any, y: Any, **options: Any) -> DecisionTable:
+    """The decision table of a call to ``fit``."""
+    if isinstance(y, str):
+        raise RoughcutError(f"fit takes the classes themselves as y, not the name {y!r}. Take that column out of X.")
+    return DecisionTable(validated(estimator, X, reset=True), y, **options)
 
 
 def accept_raw_tables(tags: Any) -> Any:

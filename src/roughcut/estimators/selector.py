@@ -9,14 +9,16 @@ from sklearn.base import BaseEstimator
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.validation import check_is_fitted
 
-from roughcut.estimators.inputs import accept_raw_tables, validated
+from roughcut.errors import Notice, counted
+from roughcut.estimators.inputs import accept_raw_tables, table_to_fit, validated
 from roughcut.kernels.arrays import Flags
 from roughcut.scoring import Model, Search
 from roughcut.selection import catalog
-from roughcut.selection.run import issue, run
+from roughcut.selection.entry import issue
+from roughcut.selection.run import run
 from roughcut.selection.scope import Controls
 from roughcut.table.convert import is_frame
-from roughcut.table.decision_table import ColumnKeys, DecisionTable
+from roughcut.table.decision_table import ColumnKeys
 
 
 class RoughSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
@@ -56,6 +58,7 @@ class RoughSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         time_limit: float | None = None,
         n_jobs: int | None = None,
         random_state: int | None = 0,
+        stability: int | None = None,
     ) -> None:
         self.method = method
         self.model = model
@@ -69,10 +72,11 @@ class RoughSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         self.time_limit = time_limit
         self.n_jobs = n_jobs
         self.random_state = random_state
+        self.stability = stability
 
     def fit(self, X: Any, y: Any) -> Self:
         """Select columns of `X`, of shape (n_rows, n_columns), that decide the classes `y`."""
-        table = DecisionTable(validated(self, X, reset=True), y, categorical=self.categorical, ignore=self.ignore)
+        table = table_to_fit(self, X, y, categorical=self.categorical, ignore=self.ignore)
         controls = Controls(**{field.name: getattr(self, field.name) for field in dataclasses.fields(Controls)})
         self.selection_ = run(table, self.method, self.model, self.search, controls)
         chosen = self.selection_.indices
@@ -81,6 +85,11 @@ class RoughSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
             # Under a size limit, the columns that were set aside are the first to go.
             allowed.sort(key=lambda position: table.names[position] in self.selection_._aside)
             chosen = allowed[: self.max_features]
+            message = f"No column was selected, so the selector keeps {counted(len(chosen), 'column')}."
+            self.selection_.warnings = [
+                Notice(notice.code, message) if notice.code == "nothing-selected" else notice
+                for notice in self.selection_.warnings
+            ]
         self._support = np.isin(np.arange(table.n_columns), chosen)
         issue(self.selection_.warnings)
         return self
@@ -97,7 +106,10 @@ class RoughSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         return frame.to_native()
 
     def set_params(self, **params: Any) -> Self:
-        """Set parameters. ``model__...`` and ``search__...`` also reach those of a named method."""
+        """Set parameters. ``model__...`` and ``search__...`` also reach those of a named method.
+
+        That half of the method is then stored in `model` or `search`, and stays if `method` changes.
+        """
         super().set_params(**{key: value for key, value in params.items() if "__" not in key})
         nested = {key: value for key, value in params.items() if "__" in key}
         if nested:

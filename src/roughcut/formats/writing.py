@@ -1,11 +1,10 @@
 """Write a result so that nothing is lost: whole or not at all, and never over the input."""
 
-import contextlib
-import secrets
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from pathlib import Path
 
 from roughcut.errors import RoughcutError
+from roughcut.files import replacing
 from roughcut.formats.source import Source
 
 
@@ -20,21 +19,12 @@ def check_output(path: Path, *inputs: Path | None) -> None:
         raise RoughcutError(f"The output {str(path)!r} is the input. Choose another name.")
 
 
-def write_columns(source: Source, names: Collection[str], path: Path) -> None:
-    """Write the columns `names`, in the order of the source and with its cells."""
+def write_columns(source: Source, names: Collection[str], path: Path | None) -> None:
+    """Write the columns `names`, in the order of the source and with its cells. No path prints CSV."""
     cells = source.cells()
+    cells = cells[:, [place for place, name in enumerate(cells.columns) if name in names]]
+    if path is None:
+        print(cells.write_csv(), end="")
+        return
     with replacing(path) as draft:
-        cells[[name for name in cells.columns if name in names]].write_csv(draft)
-
-
-@contextlib.contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """A path to write to, which takes the place of `path` once all went well."""
-    draft = path.with_name(f".{secrets.token_hex(6)}{path.suffix}")
-    try:
-        yield draft
-        draft.replace(path)
-    except OSError as error:
-        raise RoughcutError(f"Cannot write {str(path)!r}: {error.strerror or error}.") from None
-    finally:
-        draft.unlink(missing_ok=True)
+        cells.write_csv(draft)

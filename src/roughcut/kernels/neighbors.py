@@ -52,6 +52,7 @@ class NearEnemies:
     def __init__(self, space: Space, radius: float, norm: int, pool: Pool) -> None:
         self._space = space
         self._pool = pool
+        self._radius = radius
         self._n_rows = len(space.order)
         coarse = aligned_zeros(space.by_column.shape, np.uint8)
         reach = pool.map(
@@ -104,6 +105,8 @@ class NearEnemies:
 
     def pair_counts(self, subset: Sequence[int], candidates: Sequence[int]) -> Ints:
         """For each candidate, the enemy pairs still within the radius once it joins `subset`."""
+        if not len(subset) and self._radius < 1 and not np.isnan(self._space.by_row).any():
+            return np.array(self._pool.map(self._pairs_alone, candidates, 200 * self._n_rows))
         columns = np.array(subset, dtype=np.int64)
         counts = self._pool.spans(
             lambda start, stop: _count_pairs(self._space, self._ball, columns, start, stop),
@@ -111,6 +114,16 @@ class NearEnemies:
             self._n_rows * (len(columns) + self._space.by_row.shape[1]) / 2,
         )
         return np.asarray(np.sum(counts, axis=0)[list(candidates)])
+
+    def _pairs_alone(self, column: int) -> int:
+        """On one column a sort counts the near pairs: all of them, less those within a class."""
+
+        def near_pairs(cells: Floats) -> int:
+            cells = np.sort(cells)
+            return int((cells.searchsorted(cells + self._radius, "right") - np.arange(1, len(cells) + 1)).sum())
+
+        cells = self._space.by_column[column, : self._n_rows]
+        return near_pairs(cells) - sum(map(near_pairs, np.split(cells, self._space.bounds[1:-1])))
 
 
 def _coarsen(cells: Floats, radius: float, coarse: Array) -> int:

@@ -1,10 +1,11 @@
 """The thread pool. It cuts work into short tasks, and looks at the clock between them."""
 
+import contextlib
 import math
 import numbers
 import sys
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from itertools import pairwise
 from typing import Any, Self, TypeVar
@@ -68,6 +69,16 @@ class Pool:
     def allow(self, seconds: float) -> None:
         """Set the time limit to `seconds` from now."""
         self._deadline = work_clock() + seconds
+
+    @contextlib.contextmanager
+    def extended(self, seconds: float) -> Iterator[None]:
+        """Allow `seconds` more than is left, even of a limit that has passed, within this block."""
+        deadline = self._deadline
+        self.allow(max(self.seconds_left(), 0) + seconds)
+        try:
+            yield
+        finally:
+            self._deadline = deadline
 
     def seconds_left(self) -> float:
         """The time until the limit: infinite without one, and negative after it."""

@@ -225,6 +225,7 @@ def _define_comparison(function: Any, symbol: str) -> None:
 _define_arithmetic("add", "fadd", "add")
 _define_arithmetic("sub", "fsub", "sub")
 _define_arithmetic("mul", "fmul", "mul")
+_define_arithmetic("truediv", "fdiv", "udiv")
 _define_comparison(operator.lt, "<")
 _define_comparison(operator.le, "<=")
 _define_comparison(operator.eq, "==")

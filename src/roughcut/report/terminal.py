@@ -40,13 +40,23 @@ def show_warnings(notices: Iterable[Notice]) -> None:
         say(f"Warning: {notice.message}", "yellow", stderr=True)
 
 
-def show_selection(selection: Selection) -> None:
-    """Print the answer, its steps and its scores."""
+def show_selection(selection: Selection, *, explain: bool) -> None:
+    """Print the answer, its steps and its scores; with `explain`, also the reasons and the classes."""
     say(display.headline(selection), "bold")
     if selection.steps:
         show_table(display.STEP_HEADINGS, display.step_cells(selection), right=("step", "score", "change"))
+    if explain:
+        show_table(display.COLUMN_HEADINGS, display.column_cells(selection))
+        if scores := selection.class_scores:
+            show_table(("class", "score"), ((k, display.number(v)) for k, v in scores.items()), right=("score",))
+    if selection.stability is not None and (line := display.stability_line(selection)):
+        say(line)
+        shares = selection.stability.frequencies
+        show_table(("column", "chosen"), ((name, f"{share:.0%}") for name, share in shares.items()), right=("chosen",))
     for line in display.facts(selection):
         say(line)
+    if not explain:
+        say("--explain gives the reason for each column, and the score of each class.", "dim")
 
 
 @contextlib.contextmanager

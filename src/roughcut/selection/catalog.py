@@ -5,6 +5,7 @@ import copy
 from roughcut.errors import RoughcutError
 from roughcut.models.fuzzy_rough import FuzzyRough
 from roughcut.models.measure import Measure
+from roughcut.models.membership import Membership
 from roughcut.models.neighborhood import Neighborhood
 from roughcut.models.pawlak import Pawlak
 from roughcut.scoring import Model, Search
@@ -15,6 +16,7 @@ from roughcut.table.discrete import own_codes
 
 #: Each model, with the search that it gets when it is given alone.
 MODELS: dict[type[Model], Search] = {
+    Membership: Greedy(stop="one-se"),
     Pawlak: Greedy(),
     Neighborhood: Greedy(),
     FuzzyRough: Greedy(tolerance=0.001),  # nearly every column adds something to a fuzzy score
@@ -24,7 +26,7 @@ MODELS: dict[type[Model], Search] = {
 SEARCHES: list[type[Search]] = [Greedy]
 
 METHODS: dict[str, tuple[Model, Search]] = {
-    "auto": (Neighborhood(), Greedy()),
+    "auto": (Membership(), Greedy(stop="one-se")),
     "quickreduct": (Pawlak(), Greedy(stop="gain", prune=False)),
     "discernibility-greedy": (Pawlak(measure="pairs"), Greedy(prune=False)),
     "discernibility": (Pawlak(measure="pairs"), Greedy(prune=Pawlak())),

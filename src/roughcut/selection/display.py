@@ -6,13 +6,29 @@ from typing import TYPE_CHECKING, Any
 from roughcut.errors import counted
 
 if TYPE_CHECKING:
-    from roughcut.selection.result import Selection
+    from roughcut.selection.result import ColumnReport, Selection
 
 STEP_HEADINGS = ("step", "action", "column", "score", "change")
+COLUMN_HEADINGS = ("column", "kind", "verdict", "why")
+
+_REASONS = {
+    "selected": "chosen",
+    "requested": "asked for",
+    "no-signal": "kept for want of a signal",
+    "ignored": "ignored on request",
+    "constant": "constant",
+    "id": "an id",
+    "duplicate": "duplicate of {}",
+    "tied": "tied with {}",
+    "covered": "covered by the kept columns",
+    "no-gain": "no gain",
+    "limit": "a limit ended the search first",
+}
 
 _STOPS = {
     "full-score": "it reached the score of all columns",
     "no-gain": "no column gained enough",
+    "one-se": "more columns score no higher, within a standard error",
     "no-signal": "the model sees no signal",
     "min-features": "it reached the fewest columns allowed",
     "max-features": "it reached the most columns allowed",
@@ -44,6 +60,8 @@ def facts(selection: "Selection") -> list[str]:
         f"Score {number(selection.score)}; all columns score {number(selection.full_score)}.",
         f"Stopped because {_STOPS.get(selection.stop_reason, selection.stop_reason)}.",
     ]
+    if selection.rows_used < selection.rows:
+        lines.append(f"Rows scored: {selection.rows_used:,} of {selection.rows:,}.")
     for reason, label in (("id", "ids"), ("constant", "constant"), ("ignored", "asked")):
         if names := [name for name, why in selection._aside.items() if why == reason]:
             more = f" and {len(names) - 8:,} more" if len(names) > 8 else ""
@@ -59,6 +77,30 @@ def step_cells(selection: "Selection") -> list[tuple[str, ...]]:
         cells.append((str(count), step.action, step.column, number(step.score), change))
         before = step.score
     return list(cells)
+
+
+def why(column: "ColumnReport") -> str:
+    """The reason for a column, in words and with its figures."""
+    text = _REASONS.get(column.reason, column.reason).format(column.other)
+    if column.step is not None:
+        text += f" at step {column.step}"
+    if column.kept and column.gain is not None:
+        text += f", gaining {number(column.gain)}"
+    return text if column.loss is None else f"{text}; without it the score changes by {number(0 - column.loss, '+')}"
+
+
+def column_cells(selection: "Selection") -> list[tuple[str, ...]]:
+    """The table of reasons, under `COLUMN_HEADINGS`: the kept columns, then the others in the table's order."""
+    columns = [selection.columns[index] for index in selection.indices] + [c for c in selection.columns if not c.kept]
+    return [(column.name, column.kind, "kept" if column.kept else "dropped", why(column)) for column in columns]
+
+
+def stability_line(selection: "Selection") -> str | None:
+    """The stability index in a sentence, if it was asked for."""
+    if (stability := selection.stability) is None:
+        return None
+    runs = counted(stability.subsamples, "subsample")
+    return f"Stability {number(stability.index)} over {runs} (1: always the same columns; 0: as if by chance)."
 
 
 def as_text(selection: "Selection") -> str:

@@ -1,19 +1,97 @@
-"""A reason for each column."""
+"""A reason for each column, and a score for each class."""
 
-from roughcut.scoring import Outcome
+import contextlib
+import math
+from dataclasses import dataclass
+
+from roughcut.errors import OutOfTime
+from roughcut.kernels.pool import Pool
+from roughcut.scoring import Model, Outcome, ScoresClasses
 from roughcut.selection.result import ColumnReport, Explanation
 from roughcut.selection.scope import Scope
+from roughcut.table import evidence
 from roughcut.table.decision_table import DecisionTable
 
 
-def explain(table: DecisionTable, scope: Scope, outcome: Outcome) -> Explanation:
-    """Say what became of each column of `table`."""
-    positions = scope.table._positions
-    kept = {positions[column]: "requested" if column in scope.keep else "selected" for column in outcome.subset}
-    reasons = scope.aside | kept
-    return Explanation(
-        [
-            ColumnReport(column.name, column.kind, position in kept, reasons.get(position, "no-gain"))
-            for position, column in enumerate(table._columns)
-        ]
-    )
+@dataclass
+class Explainer:
+    """Explains an outcome when called. It binds the model anew, so no result holds a scorer's memory.
+
+    What `seconds` do not suffice for stays unknown.
+    """
+
+    table: DecisionTable
+    scope: Scope
+    model: Model
+    outcome: Outcome
+    seed: int
+    n_jobs: int | None
+    seconds: float
+
+    def __call__(self) -> Explanation:
+        view, subset = self.scope.table, self.outcome.subset
+        dropped = sorted(set(range(view.n_columns)) - set(subset))
+        self._class_scores: dict[str, float] | None = None
+        self._losses: dict[int, float] = {}
+        self._gains: dict[int, float] = {}
+        self._duplicates: dict[int, int] = {}
+        self._informative: dict[int, bool] = {}
+        self._start: float | None = None
+        self._tie = 0.0
+        with Pool(self.n_jobs, self.seconds) as pool, contextlib.suppress(OutOfTime):
+            self._measure(dropped, pool)
+        self._ties = {
+            other: move.column for move in self.outcome.moves[::-1] if move.column in subset for other in move.ties
+        }
+        reports = {view._positions[column]: self._kept(column) for column in subset}
+        reports |= {view._positions[column]: self._dropped(column) for column in dropped}
+        for position, reason in self.scope.aside.items():
+            reports[position] = ColumnReport(self.table.names[position], self.table.kinds[position], False, reason)
+        return Explanation([reports[position] for position in sorted(reports)], self._class_scores)
+
+    def _measure(self, dropped: list[int], pool: Pool) -> None:
+        view, subset = self.scope.table, self.outcome.subset
+        scorer = self.model._bind(view, pool, self.seed)
+        self._tie, self._start = scorer.tie, scorer.score([])
+        score = scorer.score(subset)
+        if isinstance(scorer, ScoresClasses):
+            self._class_scores = dict(zip(map(str, view.classes), scorer.class_scores(subset).tolist(), strict=True))
+        without = scorer.scores([[other for other in subset if other != column] for column in subset])
+        self._losses = {column: score - rest for column, rest in zip(subset, without.tolist(), strict=True)}
+        gains = scorer.extensions(subset, dropped).tolist()
+        self._gains = {column: more - score for column, more in zip(dropped, gains, strict=True)}
+        self._duplicates = evidence.duplicates(view._columns, subset, pool)
+        tested = pool.map(lambda column: evidence.is_informative(view._columns[column], view.y), dropped, 0)
+        self._informative = dict(zip(dropped, tested, strict=True))
+
+    def _kept(self, column: int) -> ColumnReport:
+        view, moves = self.scope.table, self.outcome.moves
+        step = max((count for count, move in enumerate(moves, 1) if move.column == column), default=None)
+        gain = None
+        if step is not None:
+            before, after = moves[step - 2].score if step > 1 else self._start, moves[step - 1].score
+            gain = None if before is None or after is None else after - before
+        reason = "no-signal" if self.outcome.stop_reason == "no-signal" else "selected"
+        reason = "requested" if column in self.scope.keep else reason
+        loss = finite(self._losses.get(column))
+        return ColumnReport(view.names[column], view.kinds[column], True, reason, step, finite(gain), loss)
+
+    def _dropped(self, column: int) -> ColumnReport:
+        view, gain = self.scope.table, self._gains.get(column)
+        cut_short = self.outcome.stop_reason in ("max-features", "time-limit")
+        other = self._duplicates.get(column)
+        if other is not None:
+            reason = "duplicate"
+        elif column not in self._informative or (cut_short and gain is not None and gain > self._tie):
+            reason = "limit"
+        elif column in self._ties:
+            reason, other = "tied", self._ties[column]
+        else:
+            reason = "covered" if self._informative[column] and self.outcome.subset else "no-gain"
+        name = None if other is None else view.names[other]
+        return ColumnReport(view.names[column], view.kinds[column], False, reason, gain=finite(gain), other=name)
+
+
+def finite(value: float | None) -> float | None:
+    """`value` as JSON can hold it."""
+    return value if value is not None and math.isfinite(value) else None

@@ -23,6 +23,7 @@ class Controls:
     time_limit: float | None = None
     n_jobs: int | None = None
     random_state: Any = 0
+    stability: int | None = None
 
     def seconds(self) -> float | None:
         """The time limit, checked."""

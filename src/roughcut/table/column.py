@@ -11,7 +11,7 @@ from roughcut.kernels.arrays import Array, Flags, Floats, Ints
 Kind = Literal["numeric", "categorical", "date"]
 
 _FEWEST_ROWS_FOR_ID = 10
-_FEWEST_ROWS_FOR_SHUFFLED_ID = 30
+_REPEATS_EXPECTED = 15  # of random whole numbers, for a lack of repeats to be no accident
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,17 +80,23 @@ class Column:
 
     def is_id(self) -> bool:
         """Whether this is a row counter, or text that differs on nearly every row."""
-        n_rows = len(self.values)
-        if self.declared or self.kind == "date" or n_rows < _FEWEST_ROWS_FOR_ID:
+        if self.declared or self.kind == "date" or len(self.values) < _FEWEST_ROWS_FOR_ID:
+            return False
+        low, high = self.extremes
+        if not high - low + 1 >= len(self.values) / 2:  # too few values, or too few cells that have one
+            return False
+        present = self.values[~self.missing()]
+        n_rows = len(present)
+        if 2 * n_rows < len(self.values) or n_rows < _FEWEST_ROWS_FOR_ID:
             return False
         if self.categorical:
             return len(self.labels) >= 0.9 * n_rows
         # A counter is still one after the rows are shuffled and split for cross-validation.
-        low, high = self.extremes
-        if not n_rows - 1 <= high - low <= 3 * n_rows or (self.values % 1 != 0).any():
+        span = high - low + 1
+        if not n_rows <= span <= 3 * n_rows or (present % 1 != 0).any():
             return False
-        if n_rows < _FEWEST_ROWS_FOR_SHUFFLED_ID:
-            return bool((np.diff(self.floats()) == 1).all())
+        if n_rows * n_rows / (2 * span) < _REPEATS_EXPECTED:
+            return bool((np.diff(present.astype(np.float64)) == 1).all())
         return self.count_distinct() == n_rows
 
     def take(self, rows: Ints | Flags) -> "Column":

@@ -160,6 +160,8 @@ def _from_series(name: str, series: nw.Series[Any]) -> Column:
         return _from_cells(name, series.to_numpy().tolist())  # pandas objects can be of several types
     if dtype.is_integer() and dtype.base_type() not in (nw.Int128, nw.UInt128) and not series.null_count():
         return _from_array(name, series.to_numpy().copy())
+    if dtype.is_integer() and series.implementation.is_pyarrow():  # Arrow refuses a cast that may round
+        return _from_cells(name, series.to_list())
     if dtype.is_numeric():
         return _from_array(name, series.cast(nw.Float64).to_numpy().astype(np.float64))
     if dtype == nw.Datetime:

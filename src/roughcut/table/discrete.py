@@ -27,25 +27,32 @@ def discrete_codes(table: DecisionTable, discretizer: Any, pool: Pool) -> list[C
     if discretizer is not None and not hasattr(discretizer, "fit_transform"):
         raise RoughcutError(f"discretizer must be None or have fit_transform(X, y), not {discretizer!r}.")
     columns = table._columns
-
-    def encode(column: Column) -> Codes | None:
-        codes = own_codes(column)
-        if codes is None and discretizer is None:
-            return _coded(column.values, equal_frequency_cuts(column.values, _BINS))
-        return codes
-
+    encode = default_codes if discretizer is None else own_codes
     coded = dict(enumerate(pool.map(encode, columns, 5 * table.n_rows)))
     if continuous := [position for position, codes in coded.items() if codes is None]:
         cells = np.array([columns[position].floats() for position in continuous]).T
+        gaps = np.isnan(cells)
+        if gaps.any() and not _takes_gaps(discretizer):
+            cells = np.where(gaps, np.nanmedian(np.where(gaps.all(axis=0), 0, cells), axis=0), cells)
         binned = copy.deepcopy(discretizer).fit_transform(cells, table.y)
         if np.shape(binned) != cells.shape:
             raise RoughcutError(
                 "The discretizer must return one bin number for each cell (for KBinsDiscretizer, set "
                 f"encode='ordinal'). It turned shape {cells.shape} into {np.shape(binned)}."
             )
-        for position, values in zip(continuous, np.asarray(binned, dtype=np.float64).T, strict=True):
+        for position, values in zip(continuous, np.where(gaps, np.nan, binned).T, strict=True):
             coded[position] = _coded(values, _distinct(values)[:-1])
     return [codes for codes in coded.values() if codes is not None]
+
+
+def _takes_gaps(discretizer: Any) -> bool:
+    tags = getattr(discretizer, "__sklearn_tags__", None)
+    return bool(tags and tags().input_tags.allow_nan)
+
+
+def default_codes(column: Column) -> Codes:
+    """The column's own codes, or 10 bins of equal frequency."""
+    return own_codes(column) or _coded(column.values, equal_frequency_cuts(column.values, _BINS))
 
 
 def own_codes(column: Column) -> Codes | None:

@@ -1,0 +1,130 @@
+"""Each row's weighted neighbors, by class: the engine of the membership model. Float32, summed in float64.
+
+The rows that are scored (anchors) lie across the lanes of a vector, so no sum has to cross lanes,
+and any few rows can be scored alone. Numbers are standardized; categories and gaps are multiples
+of `APART`, and any two cells that far apart are a mismatch.
+"""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from roughcut.kernels.arrays import Array, Floats, Ints, round_up
+from roughcut.kernels.compiler import inline, kernel
+from roughcut.kernels.pool import Pool
+from roughcut.kernels.simd import load, minimum, splat, store, where, widen
+
+APART = 2.0**16
+_MISMATCH = 2.0  # the mean squared difference of two standardized cells
+_PRIOR = 0.02  # the share of the prior in a membership
+_FLOOR = 1e-28  # added to each mean weight, so that a row with no neighbor at all gets the prior
+_FARTHEST = 200.0  # of 1 + d² / 16h: the weight there is far below the floor, and still a normal float32
+_LANES = 16
+_TILE = 256  # neighbors whose distances on the subset stay in the first-level cache
+
+
+class Cloud(NamedTuple):
+    """Rows sorted by class."""
+
+    cells: Array  # (columns, rows + 1) float32; neighbors are read in twos
+    classes: Ints
+    bounds: Ints  # class k holds the rows bounds[k]:bounds[k + 1]
+
+
+def skills(
+    cloud: Cloud, subset: Sequence[int], candidates: Sequence[int], width: float, anchors: Ints, pool: Pool
+) -> Floats:
+    """The Brier skill of each anchor, (candidates, anchors), on `subset` with each candidate added."""
+    columns, extra = np.array(subset, dtype=np.int64), np.array(candidates, dtype=np.int64)
+    padded = np.resize(anchors, round_up(len(anchors), _LANES)).astype(np.int64)
+    found = np.empty((len(extra), len(padded)))
+    scale = np.float32(1 / (16 * width))
+    pool.spans(
+        lambda start, stop: _skills(cloud, columns, extra, scale, padded, start, stop, found),
+        len(padded) // _LANES,
+        (len(cloud.classes) + 20 * len(cloud.bounds)) * (len(columns) + 5 * len(extra)),
+    )
+    return found[:, : len(anchors)]
+
+
+@inline
+def _squared(mine: Any, theirs: Any) -> Any:
+    step = mine - theirs
+    squared = step * step
+    return where(squared < np.float32(APART * APART / 4), squared, np.float32(_MISMATCH))
+
+
+@inline
+def _eighth_power(value: Any) -> Any:
+    value = value * value
+    value = value * value
+    return value * value
+
+
+@kernel
+def _skills(
+    cloud: Cloud, subset: Ints, candidates: Ints, scale: Any, anchors: Ints, start: int, stop: int, found: Floats
+) -> None:
+    """A neighbor at distance d weighs (1 + d² / 16h)⁻¹⁶: exp(-d² / h) nearby, with a tail for isolated rows."""
+    cells, bounds = cloud.cells, cloud.bounds
+    n_classes, n_subset = len(bounds) - 1, len(subset)
+    mine = np.empty((n_subset + len(candidates), _LANES), np.float32)
+    places = np.empty(_LANES, np.int32)
+    labels = np.empty(_LANES)
+    base = np.empty((_TILE + 1) * _LANES, np.float32)
+    sums = np.empty(len(candidates) * _LANES)  # of the weights in the current class
+    moments = np.empty(len(candidates) * 3 * _LANES)  # of the classes' mean weights: sum, squares, the row's own
+    zeros, none, one = splat(np.float32(0), _LANES), splat(0.0, _LANES), np.float32(1)
+    farthest = splat(np.float32(_FARTHEST), _LANES)
+    for block in range(start, stop):
+        for lane in range(_LANES):
+            row = anchors[block * _LANES + lane]
+            places[lane] = row
+            labels[lane] = cloud.classes[row]
+            for index in range(len(mine)):
+                mine[index, lane] = cells[subset[index] if index < n_subset else candidates[index - n_subset], row]
+        for offset in range(0, len(moments), _LANES):
+            store(moments, offset, none)
+        for label in range(n_classes):
+            for offset in range(0, len(sums), _LANES):
+                store(sums, offset, none)
+            for first in range(bounds[label], bounds[label + 1], _TILE):
+                count = min(_TILE, bounds[label + 1] - first)
+                for other in range(count):
+                    store(base, other * _LANES, where(load(places, 0, _LANES) == first + other, farthest, one))
+                store(base, count * _LANES, farthest)
+                for index in range(n_subset):
+                    here, column = load(mine, index * _LANES, _LANES), np.uint64(subset[index])
+                    for other in range(count):
+                        more = _squared(here, cells[column, np.uint64(first + other)]) * scale
+                        store(base, other * _LANES, load(base, other * _LANES, _LANES) + more)
+                for index in range(len(candidates)):
+                    here, column = load(mine, (n_subset + index) * _LANES, _LANES), np.uint64(candidates[index])
+                    even = odd = zeros
+                    for other in range(0, count, 2):  # one division serves two neighbors
+                        a = _squared(here, cells[column, np.uint64(first + other)]) * scale
+                        b = _squared(here, cells[column, np.uint64(first + other + 1)]) * scale
+                        a = minimum(a + load(base, other * _LANES, _LANES), farthest)
+                        b = minimum(b + load(base, (other + 1) * _LANES, _LANES), farthest)
+                        both = one / (a * b)
+                        a, b = _eighth_power(both * b), _eighth_power(both * a)
+                        even += a * a
+                        odd += b * b
+                    store(sums, index * _LANES, load(sums, index * _LANES, _LANES) + widen(even + odd, np.float64))
+            own = where(load(labels, 0, _LANES) == label, none + 1.0, 0.0)
+            others = (bounds[label + 1] - bounds[label]) - own
+            share = 1.0 / where(none < others, others, 1.0)
+            for index in range(len(candidates)):
+                mean = load(sums, index * _LANES, _LANES) * share + _FLOOR
+                at = 3 * index * _LANES
+                store(moments, at, load(moments, at, _LANES) + mean)
+                store(moments, at + _LANES, load(moments, at + _LANES, _LANES) + mean * mean)
+                store(moments, at + 2 * _LANES, load(moments, at + 2 * _LANES, _LANES) + mean * own)
+        for index in range(len(candidates)):
+            at = 3 * index * _LANES
+            total = load(moments, at, _LANES)
+            squares = load(moments, at + _LANES, _LANES) / (total * total) - 1 / n_classes
+            right = load(moments, at + 2 * _LANES, _LANES) / total - 1 / n_classes
+            skill = (right * (2 * (1 - _PRIOR)) - squares * (1 - _PRIOR) ** 2) * (n_classes / (n_classes - 1))
+            store(found, index * found.shape[1] + block * _LANES, skill)

@@ -1,0 +1,194 @@
+"""Leave-one-out rough membership: what share of a row's neighbors is in its class?"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from typing import ClassVar
+
+import numpy as np
+
+from roughcut.errors import Notice
+from roughcut.kernels.arrays import Array, Floats, Ints, class_means
+from roughcut.kernels.pool import Pool
+from roughcut.kernels.weights import skills
+from roughcut.scoring import Model, Scorer, Subset
+from roughcut.settings import check_count, check_number
+from roughcut.table import evidence
+from roughcut.table.cloud import as_cloud, contrasts
+from roughcut.table.decision_table import DecisionTable
+from roughcut.table.sampling import balanced_sample
+
+#: Rows that the candidates are tried on, and how many go on: at least so many, and one in so many.
+_HEATS = ((160, 20, 12), (800, 6, 60))
+_FINALISTS = 400  # of a table with more columns than rows, by their scores alone
+_PAIRED_COLUMNS = 1000
+_PAIRS = 4
+
+
+@dataclass(kw_only=True)
+class Membership(Model):
+    """Score a subset by how well each row's neighbors, without the row itself, predict its class.
+
+    The score is the class-balanced Brier skill: 0 for a guess, 1 for perfect. Noise lowers it, so
+    the model is not monotone. Numeric columns are standardized.
+
+    Parameters
+    ----------
+    width : float
+        On k columns, a neighbor at distance d weighs about exp(-d² / (width √k)).
+    max_rows : int or None
+        A longer table is sampled from the seed, with its classes as equal as can be.
+    """
+
+    width: float = 0.28
+    max_rows: int | None = 5000
+
+    _knows_noise: ClassVar[bool] = True
+
+    @property
+    def _monotone(self) -> bool:
+        return False
+
+    def _bind(self, table: DecisionTable, pool: Pool, seed: int) -> "MembershipScorer":
+        width = check_number("width", self.width, low=1e-6, high=1e6)
+        most = table.n_rows if self.max_rows is None else check_count("max_rows", self.max_rows, low=4)
+        return MembershipScorer(table, width, most, pool, np.random.default_rng(seed))
+
+
+class MembershipScorer(Scorer):
+    tie = 1e-6  # the weights are float32
+
+    def __init__(self, table: DecisionTable, width: float, most: int, pool: Pool, rng: np.random.Generator) -> None:
+        super().__init__(table.n_columns)
+        rows = balanced_sample(table.y, most, rng)
+        if len(rows) < table.n_rows:
+            message = f"Sampled {len(rows):,} of the {table.n_rows:,} rows. The model's max_rows sets how many."
+            self.notices.append(Notice("rows-sampled", message))
+        self._table, self._width, self._pool = table, width, pool
+        self._cloud = as_cloud(table, rows, pool)
+        self._classes = classes = self._cloud.classes
+        self.rows_used = len(classes)
+        # Each class comes up in turn, so the first few rows of this order are a balanced sample.
+        turns = np.concatenate([rng.permutation(size) for size in np.bincount(classes)])
+        self._anchors = np.argsort(turns, kind="stable")
+        self._row_skills = lru_cache(256)(self._measure)
+
+    def _score(self, subsets: Sequence[Subset]) -> list[float]:
+        def score(subset: Subset) -> float:
+            return float(self.class_scores(subset).mean())
+
+        return self._pool.map(score, subsets, len(self._classes) ** 2 * (len(subsets[0]) + 4) / 16)
+
+    def _extend(self, subset: Subset, candidates: Subset) -> Floats:
+        return self._estimate(subset, candidates, self._anchors)
+
+    def class_scores(self, subset: Subset) -> Floats:
+        return class_means(self._row_skills(frozenset(subset)), self._classes)
+
+    def standard_error(self, subset: Subset, other: Subset) -> float:
+        differences = self._row_skills(frozenset(subset)) - self._row_skills(frozenset(other))
+        deviations = differences - class_means(differences, self._classes).mean()
+        return math.sqrt(((deviations * _shares(self._classes)) ** 2).sum())
+
+    def helps_alone(self, column: int) -> bool:
+        return evidence.is_informative(self._table._columns[column], self._table.y)
+
+    def beats_chance(self, subset: Subset) -> bool:
+        """A chi-squared test at 1%, shared among all subsets of a size. A good start of `subset` will do."""
+        sizes = np.bincount(self._classes)
+        weight = len(sizes) ** 2 / (1 / sizes).sum() * (len(sizes) - 1)
+
+        def beats(size: int) -> bool:
+            score = self.score(subset[:size])
+            # The likelihood ratio is the sharper statistic, but many noise columns can drive it without bound.
+            statistic = weight * (-math.log1p(-score) if size <= 3 else score)
+            return bool(statistic > 2 * math.log(100 * math.comb(self.n_columns, size)))
+
+        return any(map(beats, [*range(1, min(len(subset), 10)), len(subset)]))
+
+    def merits(self, subset: Subset, candidates: Subset) -> Floats:
+        """The score with each candidate, and a credit for its score alone that fades as rows grow many.
+
+        With few rows for many columns, the best score of a step is mostly luck, and the credit steadies it.
+        """
+        n_rows, count = len(self._classes), len(candidates)
+        columns = np.array(candidates)
+        credit = min(0.3, 3 * math.log(self.n_columns) / n_rows) * self._alone[columns]
+        live: Ints = np.arange(count)
+        if self.n_columns > n_rows:
+            live = _leaders(self._alone[columns], _FINALISTS, self.tie)
+        for size, fewest, one_in in _HEATS:
+            places = max(fewest, count // one_in)
+            if n_rows >= 2 * size and len(live) > places and len(live) * n_rows**2 > 3e7:
+                rough = self._estimate(subset, columns[live].tolist(), self._anchors[:size]) + credit[live]
+                live = live[_leaders(rough, places, self.tie)]
+        merits = np.full(count, -np.inf)
+        merits[live] = self.extensions(subset, columns[live].tolist()) + credit[live]
+        # A copy adds nothing: it would only narrow the kernel along its original.
+        for index in live[np.argsort(-merits[live], kind="stable")]:
+            if not any(self._same(candidates[index], column) for column in subset):
+                break
+            merits[index] = -2.0
+        return merits
+
+    def promising_pairs(self, subset: Subset, candidates: Subset) -> list[tuple[int, int]]:
+        """The pairs whose product differs most between the classes, among the rows that `subset` serves badly."""
+        columns = np.array(candidates)[_leaders(self._alone[list(candidates)], _PAIRED_COLUMNS, 0.0)]
+        features, owners = self._contrasts
+        wanted = np.flatnonzero(np.isin(owners, columns))[: 2 * _PAIRED_COLUMNS]
+        features, owners = features[wanted], owners[wanted]
+        errors = np.sqrt(np.maximum(1 - self._row_skills(frozenset(subset)), 0)) * _shares(self._classes)
+        weighted = features * np.sqrt(errors).astype(np.float32)
+        total, squares = np.zeros((2, len(owners), len(owners)), np.float32)
+        for part in np.split(weighted, self._cloud.bounds[1:-1], axis=1):
+            self._pool.check()
+            products = part @ part.T
+            total += products
+            squares += products**2
+        spread = np.where(owners[:, None] < owners, squares - total**2 / (len(self._cloud.bounds) - 1), 0).ravel()
+        best = _leaders(spread, 4 * _PAIRS, 0.0)
+        best = best[np.argsort(-spread[best], kind="stable")][: 4 * _PAIRS]
+        ends = (divmod(int(place), len(owners)) for place in best if spread[place] > 0)
+        return list(dict.fromkeys((int(owners[a]), int(owners[b])) for a, b in ends))[:_PAIRS]
+
+    @cached_property
+    def _alone(self) -> Floats:
+        size = _HEATS[0][0]
+        anchors = self._anchors[:size] if len(self._anchors) >= 4 * size else self._anchors
+        return self._estimate([], range(self.n_columns), anchors)
+
+    @cached_property
+    def _contrasts(self) -> tuple[Array, Ints]:
+        columns = _leaders(self._alone, 2 * _PAIRED_COLUMNS, 0.0)
+        parts = self._pool.map(lambda column: contrasts(self._cloud.cells[column, :-1]), columns.tolist(), 0)
+        return np.concatenate(parts), np.repeat(columns, [len(part) for part in parts])
+
+    def _same(self, column: int, other: int) -> bool:
+        return evidence.are_duplicates(self._table._columns[column], self._table._columns[other])
+
+    def _skills(self, subset: Subset, candidates: Subset, anchors: Ints) -> Floats:
+        return skills(self._cloud, subset, candidates, self._width * math.sqrt(len(subset) + 1), anchors, self._pool)
+
+    def _measure(self, members: frozenset[int]) -> Floats:
+        rows, subset = np.arange(len(self._classes)), sorted(members)
+        return self._skills(subset[:-1], subset[-1:], rows)[0] if subset else np.zeros(len(rows))
+
+    def _estimate(self, subset: Subset, candidates: Subset, anchors: Ints) -> Floats:
+        """The score with each candidate, from the rows `anchors`."""
+        shares = _shares(self._classes[anchors])
+        batches = (candidates[first : first + 512] for first in range(0, len(candidates), 512))
+        return np.concatenate([(self._skills(subset, batch, anchors) * shares).sum(axis=1) for batch in batches])
+
+
+def _shares(classes: Ints) -> Floats:
+    """Weights that sum to 1, with each class weighing the same."""
+    sizes = np.bincount(classes)
+    return np.asarray(1 / (sizes[classes] * np.count_nonzero(sizes)))
+
+
+def _leaders(scores: Array, count: int, tie: float) -> Ints:
+    """The places of the `count` highest scores, and of those that tie with the last of them."""
+    if len(scores) <= count:
+        return np.arange(len(scores))
+    return np.flatnonzero(scores >= np.partition(scores, -count)[-count] - tie)

@@ -1,0 +1,118 @@
+"""The default method, and the model under it."""
+
+from unittest import mock
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import roughcut as rc
+from roughcut.table import cloud, sampling
+from tests.models.test_against_reference import check_walk
+from tests.reference.membership import membership
+from tests.tables import ChoppyPool, as_table, churn, codes, plains, pools, random_plain, wine, xor_table
+
+seeds = pytest.mark.parametrize("seed", range(4))
+
+
+def bound_with_copies(plain, width, pool):
+    with mock.patch.object(cloud, "without_copies", lambda cells, classes: np.arange(len(classes))):
+        return rc.Membership(width=width)._bind(as_table(plain), pool, 0)
+
+
+@given(plains(rows=(2, 5, 16, 17, 30, 65), columns=(1, 3, 6)), pools, st.sampled_from([0.01, 0.28, 3]), st.data())
+def test_against_the_reference(plain, pool, width, data):
+    check_walk(data, plain, bound_with_copies(plain, width, pool), lambda s: membership(plain, s, width), 5e-6)
+
+
+def test_classes_longer_than_a_tile():
+    plain = random_plain(1, 601, 3, 2)
+    assert bound_with_copies(plain, 0.28, ChoppyPool(2)).score([0, 2]) == pytest.approx(
+        membership(plain, [0, 2]), abs=1e-6
+    )
+
+
+def deciding(selection):
+    return sorted(name.replace("tenure_days", "tenure") for name in selection.selected)
+
+
+@seeds
+def test_churn(seed):
+    selection = rc.select(rc.DecisionTable(*churn(seed)))
+    assert deciding(selection) == ["calls", "plan", "tenure"]
+    assert codes(selection) == []
+
+
+@seeds
+def test_units_order_and_an_outlier_change_nothing(seed):
+    X, y = churn(seed)
+    wild = X.copy()
+    wild.loc[3, ["calls", "noise0"]] = 1e12
+    for changed in (X.assign(calls=X["calls"] * -1e6 + 3), X[X.columns[::-1]], wild):
+        assert deciding(rc.select(rc.DecisionTable(changed, y))) == ["calls", "plan", "tenure"]
+
+
+def test_column_order_changes_nothing_when_candidates_are_dropped_early():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.normal(size=(1700, 60))).add_prefix("c")
+    y = X.iloc[:, 20:28].sum(axis=1) > 0
+    forward, backward = (rc.select(rc.DecisionTable(frame, y)).selected for frame in (X, X[X.columns[::-1]]))
+    assert forward == backward
+    assert set(forward) == set(X.columns[20:28])
+
+
+@seeds
+@pytest.mark.parametrize("n_columns", [20, 150])
+def test_noisy_xor(seed, n_columns):
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(400, n_columns))
+    y = (X[:, 4] > 0) ^ (X[:, 13] > 0) ^ (rng.random(400) < 0.1)
+    assert sorted(rc.select(rc.DecisionTable(X, y)).indices) == [4, 13]
+
+
+def test_xor_of_categories():
+    X = np.random.default_rng(0).choice(["a", "b", "c"], (500, 20))
+    assert sorted(rc.select(rc.DecisionTable(X, X[:, 2] == X[:, 9])).indices) == [2, 9]
+
+
+@pytest.mark.parametrize("search", [None, rc.Greedy()])
+def test_xor_of_bits(search):
+    assert sorted(rc.select(xor_table(), search=search).indices) == [3, 7]
+
+
+@seeds
+@pytest.mark.parametrize("copies", [1, 2])
+@pytest.mark.parametrize(("shape", "levels"), [((300, 12), None), ((60, 300), None), ((200, 6), 2)])
+def test_noise_is_no_better_than_chance(seed, copies, shape, levels):
+    rng = np.random.default_rng(seed)
+    X, y = rng.integers(0, levels, shape) if levels else rng.normal(size=shape), rng.integers(0, 2, shape[0])
+    selection = rc.select(rc.DecisionTable(np.tile(X, (copies, 1)), np.tile(y, copies)))
+    assert "no-better-than-chance" in codes(selection)
+    assert selection.rows_used == shape[0]
+
+
+def test_equal_rows_of_a_narrow_table_all_count():
+    X = np.random.default_rng(0).integers(0, 2, (300, 3))
+    selection = rc.select(rc.DecisionTable(X, X[:, 0] ^ X[:, 2]))
+    assert (sorted(selection.indices), selection.rows_used, codes(selection)) == ([0, 2], 300, [])
+
+
+def test_a_long_table_is_sampled_from_the_seed():
+    table, model = rc.DecisionTable(*churn(0, 6000)), rc.Membership(max_rows=1000)
+    first, again, other = (rc.select(table, model=model, random_state=seed) for seed in (0, 0, 1))
+    assert (first.rows, first.rows_used, codes(first)) == (6000, 1000, ["rows-sampled"])
+    assert first.score == again.score != other.score
+    assert deciding(first) == ["calls", "plan", "tenure"]
+
+
+@given(st.lists(st.integers(1, 50), min_size=2, max_size=6), st.integers(12, 150))
+def test_class_quotas(sizes, most):
+    level = max(level for level in range(2, 200) if sum(min(size, level) for size in sizes) <= most)
+    assert sampling.class_quotas(np.array(sizes), most).tolist() == [min(size, level) for size in sizes]
+
+
+def test_one_se_needs_a_model_with_errors():
+    with pytest.raises(rc.RoughcutError, match="Pawlak does not estimate"):
+        rc.select(wine(), method="auto", model=rc.Pawlak())
