@@ -64,3 +64,9 @@ def fs_gka(X, y, sigma=0.15, epsilon=0.001):
         chosen.append(rest[int(np.argmax(scores))])
         score = max(scores)
     return chosen
+
+
+def fuzzy_measure(X, y, sigma=0.15):
+    """For `Measure`: the fuzzy dependency, from a loop over all enemy pairs."""
+    X, y = scale(X), np.array(y)
+    return lambda table, columns: fuzzy_dependency(X, y, np.array(columns, np.int64), sigma)

@@ -15,9 +15,14 @@ if TYPE_CHECKING:
     from roughcut.models.fuzzy_rough import FuzzyRough as FuzzyRough
     from roughcut.models.measure import Measure as Measure
     from roughcut.models.membership import Membership as Membership
+    from roughcut.models.multigranulation import Multigranulation as Multigranulation
     from roughcut.models.neighborhood import Neighborhood as Neighborhood
     from roughcut.models.pawlak import Pawlak as Pawlak
+    from roughcut.searches.ant_colony import AntColony as AntColony
     from roughcut.searches.greedy import Greedy as Greedy
+    from roughcut.searches.particle_swarm import ParticleSwarm as ParticleSwarm
+    from roughcut.selection.approximations import regions as regions
+    from roughcut.selection.approximations import significance as significance
     from roughcut.selection.catalog import method as method
     from roughcut.selection.entry import score as score
     from roughcut.selection.entry import select as select
@@ -27,12 +32,15 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 
 _HOMES = {
+    "AntColony": "searches.ant_colony",
     "DecisionTable": "table.decision_table",
     "FuzzyRough": "models.fuzzy_rough",
     "Greedy": "searches.greedy",
     "Measure": "models.measure",
     "Membership": "models.membership",
+    "Multigranulation": "models.multigranulation",
     "Neighborhood": "models.neighborhood",
+    "ParticleSwarm": "searches.particle_swarm",
     "Pawlak": "models.pawlak",
     "RoughSelector": "estimators.selector",
     "RoughcutError": "errors",
@@ -40,8 +48,10 @@ _HOMES = {
     "Selection": "selection.result",
     "method": "selection.catalog",
     "read_table": "formats.reading",
+    "regions": "selection.approximations",
     "score": "selection.entry",
     "select": "selection.entry",
+    "significance": "selection.approximations",
 }
 __all__ = list(_HOMES)
 

@@ -4,7 +4,9 @@ A `Model` binds to a table and gives a `Scorer`. A `Search` gets a `Problem`, wh
 scorer and the user's limits, and returns an `Outcome`. Columns are positions in the bound table.
 """
 
+import array
 import copy
+import hashlib
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -14,7 +16,7 @@ from typing import Any, ClassVar, Literal, NamedTuple, Protocol, runtime_checkab
 import numpy as np
 
 from roughcut.errors import Notice
-from roughcut.kernels.arrays import Floats, Ints
+from roughcut.kernels.arrays import Array, Flags, Floats, Ints
 from roughcut.kernels.pool import Pool
 from roughcut.settings import Settings
 from roughcut.table.decision_table import DecisionTable
@@ -75,10 +77,17 @@ class Scorer(ABC):
             self._last_extensions = key, known
         return np.array([known[candidate] for candidate in candidates], dtype=np.float64)
 
-    def _key(self, subset: Subset) -> bytes:
-        members = np.zeros(self.n_columns, np.bool_)
-        members[list(subset)] = True
-        return np.packbits(members).tobytes()
+    def removals(self, subset: Subset, columns: Subset) -> Floats:
+        """The score of `subset` without each of `columns`."""
+        members, step = list(subset), max(1, 1_000_000 // max(1, len(subset)))
+        batches = (columns[first : first + step] for first in range(0, len(columns), step))
+        scores = (self.scores([[c for c in members if c != column] for column in batch]) for batch in batches)
+        return np.concatenate([np.zeros(0), *scores])
+
+    @staticmethod
+    def _key(subset: Subset) -> bytes:
+        """A digest, so that remembering a million wide subsets takes little memory."""
+        return hashlib.blake2b(array.array("q", sorted(subset)), digest_size=16).digest()
 
 
 @runtime_checkable
@@ -95,6 +104,19 @@ class ScoresClasses(Protocol):
 
     def class_scores(self, subset: Subset) -> Floats:
         """The score of `subset` on the rows of each class."""
+
+
+@runtime_checkable
+class Approximates(Protocol):
+    """A scorer with lower and upper approximations."""
+
+    def approximations(self, subset: Subset, members: Flags) -> tuple[Array, Array]:
+        """Of the rows `members`, which are neither none nor all: masks, or degrees, over the rows."""
+
+
+def crisp_approximations(certain: Flags, members: Flags) -> tuple[Array, Array]:
+    """The approximations of `members`, given the rows that are certainly on their own side of its border."""
+    return members & certain, members | ~certain
 
 
 @runtime_checkable
@@ -204,9 +226,18 @@ class Problem:
         inside = set(subset)
         return [column for column in range(self.table.n_columns) if column not in inside]
 
-    def keep_all(self) -> Outcome:
-        """The outcome when the model sees no signal."""
-        return Outcome([*self.keep, *self.others(self.keep)][: self.max_size], None, "no-signal")
+    @property
+    def half_the_columns(self) -> int:
+        """The papers' size of a swarm or colony, at most 50."""
+        return min(50, (self.table.n_columns + 1) // 2)
+
+    def keep_first(self, subset: Subset) -> list[int]:
+        """`subset`, which holds `keep`, with those columns first."""
+        return list(dict.fromkeys([*self.keep, *subset]))
+
+    def keep_all(self, stop_reason: str) -> Outcome:
+        """The outcome of a search that has found nothing better than all the columns allowed."""
+        return Outcome(self.keep_first(range(self.table.n_columns))[: self.max_size], None, stop_reason)
 
     def scorer_for(self, model: Model) -> Scorer:
         """Bind another model to the same table. Without a discretizer of its own, it sees the same bins."""

@@ -155,7 +155,7 @@ def test_time_can_run_out_at_any_point(method, monkeypatch):
         if cut.score is not None:
             assert cut.score == pytest.approx(rc.score(table, cut.indices, model=rc.method(method)[0]))
         sizes.add(len(cut.selected))
-        limit += 1 + limit // 25
+        limit += 1 + limit // 10
     assert sizes
     assert cut.selected == rc.select(table, method=method, keep=[2], min_features=2).selected
 

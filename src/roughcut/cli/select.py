@@ -5,7 +5,7 @@ from typing import Annotated
 from roughcut.cli import options
 from roughcut.cli.options import option
 
-_METHODS = "auto (default), quickreduct, discernibility-greedy, discernibility, farnemf or fs-gka."
+_METHODS = "auto (default), quickreduct, discernibility-greedy, discernibility, farnemf, fs-gka, pso-gkfra or gl-afs."
 _EXPLAIN = "Show the reason for each column. Default: for up to 60 columns and 10,000 rows."
 
 
@@ -20,6 +20,9 @@ def command(
     model: options.Model = None,
     search: Annotated[str | None, option("--search", "NAME", "How to look for a subset, such as greedy.")] = None,
     settings: options.Set = None,
+    granules: Annotated[
+        list[str] | None, option("--granule", "A,B", "A granule of multigranulation. Repeatable.")
+    ] = None,
     keep: Annotated[str | None, option("--keep", "A,B", "Columns that must be selected.")] = None,
     set_aside: options.SetAside = True,
     min_features: Annotated[int | None, option("--min-features", "N", "Select at least N columns.")] = None,
@@ -46,6 +49,8 @@ def command(
     table = arguments.open_table(source, target, categorical, numeric, ignore)
     pair = catalog.resolve(table, method, arguments.model_named(model), arguments.search_named(search))
     arguments.apply_settings(settings, model=pair[0], search=pair[1])
+    if granules:
+        pair[0].set_params(granules=[arguments.column_names(text, source.frame.columns) for text in granules])
     controls = Controls(
         keep=arguments.column_names(keep, source.frame.columns),
         set_aside=set_aside,

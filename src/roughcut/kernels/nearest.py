@@ -3,6 +3,7 @@
 import math
 import threading
 from collections.abc import Sequence
+from itertools import accumulate, chain
 from typing import NamedTuple
 
 import numpy as np
@@ -26,6 +27,7 @@ from roughcut.kernels.simd import (
 from roughcut.kernels.space import GROUP, TILE, Space, enemy_lanes, farther, tile_distances
 
 _SATURATED = 38.0  # from d² / σ² = 38 on, the degree is 1 in float64
+_SMALL_TABLE = 1000
 _KEY_BITS = 24
 _LANE_NUMBERS = np.arange(TILE, dtype=np.float64)
 
@@ -54,6 +56,21 @@ class NearestEnemies:
     def cost(self, size: int) -> float:
         """A guess of the nanoseconds that `degrees` takes on `size` columns."""
         return self._n_rows**2 * (size + 2) / 12
+
+    def mean_degrees(self, subsets: Sequence[Sequence[int]]) -> list[float]:
+        """The mean degree on each subset. On a small table a batch is one call, since Python would dominate."""
+        cost = self.cost(max(map(len, subsets)))
+        if self._n_rows > _SMALL_TABLE:
+            return self._pool.map(lambda subset: float(self.degrees(subset).mean()), subsets, cost)
+        columns = np.fromiter(chain.from_iterable(subsets), np.int64)
+        starts = np.fromiter(accumulate(map(len, subsets), initial=0), np.int64)
+        parts = self._pool.spans(
+            lambda start, stop: _scan_subsets(self._space, columns, starts[start : stop + 1], _LANE_NUMBERS),
+            len(subsets),
+            cost / 16,
+        )
+        means: list[float] = self._degree(np.concatenate(parts)).mean(axis=1).tolist()
+        return means
 
     def degrees(self, subset: Sequence[int]) -> Floats:
         """The degree of each row on `subset`, in the table's order."""
@@ -156,6 +173,20 @@ def _scan_pairs(space: Space, subset: Ints, start: int, stop: int, lane_numbers:
             theirs = minimum(distances, theirs)
             nearest[row] = minimum(lane_min(distances), nearest[row])
         store(nearest, first, minimum(theirs, load(nearest, first, TILE)))
+    return nearest
+
+
+@kernel
+def _scan_subsets(space: Space, columns: Ints, starts: Ints, lane_numbers: Floats) -> Floats:
+    """`_scan_pairs` over all rows, for each subset columns[starts[i]:starts[i + 1]]."""
+    nearest = np.empty((len(starts) - 1, len(space.by_row)))
+    first = space.bounds[0]  # a literal 0 would compile `_scan_pairs` once more
+    for index in range(len(nearest)):
+        found = _scan_pairs(
+            space, columns[starts[index] : starts[index + 1]], first, space.bounds[-2], lane_numbers
+        )
+        for row in range(len(space.by_row)):
+            nearest[index, row] = found[row]
     return nearest
 
 

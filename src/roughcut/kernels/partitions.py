@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from roughcut.kernels.arrays import Array, Floats, Ints, class_order
+from roughcut.kernels.arrays import Array, Flags, Floats, Ints, class_order
 from roughcut.kernels.compiler import kernel
 from roughcut.kernels.pool import Pool
 
@@ -54,6 +54,16 @@ class Partitions:
                 group.append(pending.pop())
             partition = self._split_by(partition, group, n_keys)
         return partition
+
+    def with_classes(self, classes: Ints) -> "Partitions":
+        """The same columns, with other classes."""
+        return Partitions(self.codes, self.sizes, classes, self._pool)
+
+    def pure_rows(self, columns: Sequence[int]) -> Flags:
+        """Which rows are in a block of one class."""
+        pure = np.ones(len(self.whole.rows), np.bool_)
+        pure[self.split(self.whole, columns).rows] = False
+        return pure
 
     def losses(self, partition: Partition, measure: int) -> Floats:
         """The loss of each class under `measure`: 0 if its rows are all in pure blocks."""

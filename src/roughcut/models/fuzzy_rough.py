@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
-from roughcut.kernels.arrays import Floats, Ints, class_means
+import numpy as np
+
+from roughcut.kernels.arrays import Array, Flags, Floats, Ints, class_means
 from roughcut.kernels.nearest import NearestEnemies
 from roughcut.kernels.neighbors import NearEnemies
 from roughcut.kernels.pool import Pool
@@ -47,15 +49,13 @@ class FuzzyScorer(Scorer):
     def __init__(self, table: DecisionTable, sigma: float, missing: str, pool: Pool) -> None:
         super().__init__(table.n_columns)
         self._classes = table.y
-        self._space = as_space(table, missing, pool)
+        self._space_for = partial(as_space, table, missing, pool)
+        self._space, self._sigma = self._space_for(), sigma
         self._engine = NearestEnemies(self._space, sigma, pool)
         self._pool = pool
 
     def _score(self, subsets: Sequence[Subset]) -> list[float]:
-        def score(subset: Subset) -> float:
-            return float(self._engine.degrees(subset).mean()) if len(subset) else 0.0
-
-        return self._pool.map(score, subsets, self._engine.cost(len(subsets[0])))
+        return self._engine.mean_degrees(subsets)
 
     def _extend(self, subset: Subset, candidates: Subset) -> Floats:
         return self._engine.degree_sums(subset, candidates) / len(self._classes)
@@ -65,6 +65,11 @@ class FuzzyScorer(Scorer):
 
     def class_scores(self, subset: Subset) -> Floats:
         return class_means(self._engine.degrees(subset), self._classes)
+
+    def approximations(self, subset: Subset, members: Flags) -> tuple[Array, Array]:
+        """The upper degree of a row is its similarity to the nearest member, which is sqrt(1 - degree²)."""
+        degrees = NearestEnemies(self._space_for(members), self._sigma, self._pool).degrees(subset)
+        return np.where(members, degrees, 0.0), np.where(members, 1.0, np.sqrt(1 - degrees**2))
 
     @cached_property
     def _coinciding(self) -> NearEnemies:

@@ -3,15 +3,16 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from roughcut.errors import RoughcutError
-from roughcut.kernels.arrays import Floats, Ints, class_means
+from roughcut.kernels.arrays import Array, Flags, Floats, Ints, class_means
 from roughcut.kernels.neighbors import NearEnemies
 from roughcut.kernels.pool import Pool
 from roughcut.kernels.space import INFINITY_NORM
-from roughcut.scoring import Model, Scorer, Subset
+from roughcut.scoring import Model, Scorer, Subset, crisp_approximations
 from roughcut.settings import check_number
 from roughcut.table.decision_table import DecisionTable
 from roughcut.table.points import as_space
@@ -44,8 +45,7 @@ class Neighborhood(Model):
         radius = check_number("radius", self.radius)
         if isinstance(self.norm, bool) or self.norm not in list(_NORMS):
             raise RoughcutError(f"norm must be 1, 2 or inf, not {self.norm!r}.")
-        engine = NearEnemies(as_space(table, self.missing, pool), radius + _SLACK, _NORMS[self.norm], pool)
-        return NeighborhoodScorer(table, engine, pool)
+        return NeighborhoodScorer(table, radius + _SLACK, _NORMS[self.norm], self.missing, pool)
 
 
 class NeighborhoodScorer(Scorer):
@@ -54,10 +54,12 @@ class NeighborhoodScorer(Scorer):
         "one extreme value squeezes the rest of its column together."
     )
 
-    def __init__(self, table: DecisionTable, engine: NearEnemies, pool: Pool) -> None:
+    def __init__(self, table: DecisionTable, radius: float, norm: int, missing: str, pool: Pool) -> None:
         super().__init__(table.n_columns)
         self._classes = table.y
-        self._engine = engine
+        self._space_for = partial(as_space, table, missing, pool)
+        self._engine_on = partial(NearEnemies, radius=radius, norm=norm, pool=pool)
+        self._engine = self._engine_on(self._space_for())
         self._pool = pool
 
     def _score(self, subsets: Sequence[Subset]) -> list[float]:
@@ -74,3 +76,6 @@ class NeighborhoodScorer(Scorer):
 
     def class_scores(self, subset: Subset) -> Floats:
         return class_means(self._engine.witnesses(subset) < 0, self._classes)
+
+    def approximations(self, subset: Subset, members: Flags) -> tuple[Array, Array]:
+        return crisp_approximations(self._engine_on(self._space_for(members)).witnesses(subset) < 0, members)

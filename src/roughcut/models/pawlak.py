@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 
 from roughcut.kernels import partitions
-from roughcut.kernels.arrays import Floats, Ints
+from roughcut.kernels.arrays import Array, Flags, Floats, Ints
 from roughcut.kernels.lanes import Lanes
 from roughcut.kernels.partitions import PAIRS, POSITIVE_REGION, Partition, Partitions
 from roughcut.kernels.pool import Pool
-from roughcut.scoring import REAL_TIE, Model, Scorer, Subset
+from roughcut.scoring import REAL_TIE, Model, Scorer, Subset, crisp_approximations
 from roughcut.settings import check_choice
 from roughcut.table.decision_table import DecisionTable
 from roughcut.table.discrete import discrete_codes
@@ -88,6 +88,9 @@ class PawlakScorer(Scorer):
 
     def class_scores(self, subset: Subset) -> Floats:
         return 1 - self._engine.losses(self._partition(subset), self._measure) / self._class_totals
+
+    def approximations(self, subset: Subset, members: Flags) -> tuple[Array, Array]:
+        return crisp_approximations(self._engine.with_classes(members.astype(np.int32)).pure_rows(subset), members)
 
     @cached_property
     def _lanes(self) -> Lanes:

@@ -6,10 +6,13 @@ from roughcut.errors import RoughcutError
 from roughcut.models.fuzzy_rough import FuzzyRough
 from roughcut.models.measure import Measure
 from roughcut.models.membership import Membership
+from roughcut.models.multigranulation import Multigranulation
 from roughcut.models.neighborhood import Neighborhood
 from roughcut.models.pawlak import Pawlak
 from roughcut.scoring import Model, Search
+from roughcut.searches.ant_colony import AntColony
 from roughcut.searches.greedy import Greedy
+from roughcut.searches.particle_swarm import ParticleSwarm
 from roughcut.settings import check_choice
 from roughcut.table.decision_table import DecisionTable
 from roughcut.table.discrete import own_codes
@@ -20,10 +23,11 @@ MODELS: dict[type[Model], Search] = {
     Pawlak: Greedy(),
     Neighborhood: Greedy(),
     FuzzyRough: Greedy(tolerance=0.001),  # nearly every column adds something to a fuzzy score
+    Multigranulation: Greedy(),
     Measure: Greedy(),
 }
 
-SEARCHES: list[type[Search]] = [Greedy]
+SEARCHES: list[type[Search]] = [Greedy, ParticleSwarm, AntColony]
 
 METHODS: dict[str, tuple[Model, Search]] = {
     "auto": (Membership(), Greedy(stop="one-se")),
@@ -32,6 +36,8 @@ METHODS: dict[str, tuple[Model, Search]] = {
     "discernibility": (Pawlak(measure="pairs"), Greedy(prune=Pawlak())),
     "farnemf": (Neighborhood(), Greedy(stop="gain", prune=False)),
     "fs-gka": (FuzzyRough(), Greedy(stop="gain", prune=False, tolerance=0.001)),
+    "pso-gkfra": (FuzzyRough(), ParticleSwarm()),
+    "gl-afs": (Multigranulation(), AntColony(target="equal")),
 }
 
 

@@ -29,6 +29,9 @@ _STOPS = {
     "full-score": "it reached the score of all columns",
     "no-gain": "no column gained enough",
     "one-se": "more columns score no higher, within a standard error",
+    "max-iterations": "it ran all its iterations",
+    "converged": "several iterations in a row ended with the same columns",
+    "core": "the core scores as all columns do",
     "no-signal": "the model sees no signal",
     "min-features": "it reached the fewest columns allowed",
     "max-features": "it reached the most columns allowed",
@@ -60,6 +63,9 @@ def facts(selection: "Selection") -> list[str]:
         f"Score {number(selection.score)}; all columns score {number(selection.full_score)}.",
         f"Stopped because {_STOPS.get(selection.stop_reason, selection.stop_reason)}.",
     ]
+    if history := selection.history:
+        found = history.index(history[-1]) + 1
+        lines.append(f"The best subset was found in iteration {found} of {len(history)}.")
     if selection.rows_used < selection.rows:
         lines.append(f"Rows scored: {selection.rows_used:,} of {selection.rows:,}.")
     for reason, label in (("id", "ids"), ("constant", "constant"), ("ignored", "asked")):

@@ -56,7 +56,7 @@ class Explainer:
         score = scorer.score(subset)
         if isinstance(scorer, ScoresClasses):
             self._class_scores = dict(zip(map(str, view.classes), scorer.class_scores(subset).tolist(), strict=True))
-        without = scorer.scores([[other for other in subset if other != column] for column in subset])
+        without = scorer.removals(subset, subset)
         self._losses = {column: score - rest for column, rest in zip(subset, without.tolist(), strict=True)}
         gains = scorer.extensions(subset, dropped).tolist()
         self._gains = {column: more - score for column, more in zip(dropped, gains, strict=True)}

@@ -103,7 +103,7 @@ def _search(
         scorer = model._bind(scope.table, pool, seed)
         limits = scope.keep, scope.min_size, scope.max_size
         problem = Problem(scope.table, model, scorer, *limits, seed, pool, report)
-        outcome = search._run(problem) if _has_signal(problem) else problem.keep_all()
+        outcome = search._run(problem) if _has_signal(problem) else problem.keep_all("no-signal")
     _fill(outcome, scope)
     return problem, outcome
 

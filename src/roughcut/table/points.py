@@ -2,15 +2,18 @@
 
 import numpy as np
 
-from roughcut.kernels.arrays import Floats
+from roughcut.kernels.arrays import Flags, Floats
 from roughcut.kernels.pool import Pool
 from roughcut.kernels.space import GAP, Space, build_space
 from roughcut.settings import check_choice
 from roughcut.table.decision_table import DecisionTable
 
 
-def as_space(table: DecisionTable, missing: str, pool: Pool) -> Space:
-    """Scale `table`. A gap is one more value under ``missing="value"``, and matches all under "any"."""
+def as_space(table: DecisionTable, missing: str, pool: Pool, members: Flags | None = None) -> Space:
+    """Scale `table`. A gap is one more value under ``missing="value"``, and matches all under "any".
+
+    Given `members`, the classes are those rows and the rest.
+    """
     check_choice("missing mode", missing, ("value", "any"))
 
     def cells(position: int) -> Floats:
@@ -19,4 +22,4 @@ def as_space(table: DecisionTable, missing: str, pool: Pool) -> Space:
             values[np.isnan(values)] = GAP
         return values
 
-    return build_space(cells, table.n_columns, table.y, pool)
+    return build_space(cells, table.n_columns, table.y if members is None else members.astype(np.int32), pool)

@@ -1,0 +1,155 @@
+"""Generalized multigranulation rough sets: groups of columns vote on each row."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from roughcut.errors import RoughcutError, listed
+from roughcut.kernels.arrays import Array, Flags, Floats, Ints, class_means
+from roughcut.kernels.partitions import Partitions
+from roughcut.kernels.pool import Pool
+from roughcut.scoring import Model, Scorer, Subset, crisp_approximations
+from roughcut.settings import check_choice, check_count, check_number
+from roughcut.table.decision_table import DecisionTable
+from roughcut.table.discrete import discrete_codes
+
+_CACHE_BYTES = 100_000_000
+
+
+@dataclass(kw_only=True)
+class Multigranulation(Model):
+    """Score a subset by the share of rows that enough granules support.
+
+    A granule is a group of columns. It supports a row whose block under it has one class. The
+    granules of a subset are the table's, cut down to it. Adding a column can lower the score.
+
+    Parameters
+    ----------
+    beta : float, "pessimistic" or "optimistic"
+        The share of granules that must support a row: above 0.5, and at most 1. "pessimistic" is
+        1, and "optimistic" asks for one granule.
+    granules : list of lists of columns, optional
+        Disjoint groups that hold every usable column. By default they are drawn from the seed.
+    granule_size : int
+        The size of drawn granules. Leftover columns form a smaller one.
+    discretizer : transformer, optional
+        As for `Pawlak`.
+    """
+
+    beta: float | str = 0.6
+    granules: Any = None
+    granule_size: int = 4
+    discretizer: Any = None
+
+    @property
+    def _monotone(self) -> bool:
+        return False
+
+    def _bind(self, table: DecisionTable, pool: Pool, seed: int) -> "GranuleScorer":
+        share: Fraction | None
+        if isinstance(self.beta, str):
+            share = (
+                None if check_choice("beta", self.beta, ("optimistic", "pessimistic")) == "optimistic" else Fraction(1)
+            )
+        else:  # the fraction that the float stands for: 3 of 5 meets 0.6, and 2 of 3 meets 2 / 3
+            share = Fraction(check_number("beta", self.beta, low=0.5, above=True, high=1)).limit_denominator(10**9)
+        size = check_count("granule_size", self.granule_size)
+        if self.granules is None:
+            shuffled = np.random.default_rng([seed, 1]).permutation(table.n_columns).tolist()
+            granules = [sorted(shuffled[first : first + size]) for first in range(0, len(shuffled), size)]
+        else:
+            granules = _named_granules(self.granules, table)
+        codes = discrete_codes(table, self.discretizer, pool)
+        engine = Partitions([c.values for c in codes], [c.size for c in codes], table.y, pool)
+        scorer = GranuleScorer(engine, table.y, granules, share, pool)
+        scorer.settled["granules"] = [[table.names[column] for column in granule] for granule in granules]
+        return scorer
+
+
+def _named_granules(given: Any, table: DecisionTable) -> list[list[int]]:
+    groups = list(given.values()) if isinstance(given, Mapping) else given
+    if not isinstance(groups, Sequence) or any(isinstance(g, str) or not isinstance(g, Iterable) for g in groups or ()):
+        raise RoughcutError(f"granules must be a list of lists of columns, such as [['a', 'b'], ['c']], not {given!r}.")
+    source = table._source or table
+    found = [source._find(group) for group in groups]
+    counts = np.bincount(np.array([position for group in found for position in group], int), minlength=source.n_columns)
+    if shared := [source.names[position] for position in np.flatnonzero(counts > 1)]:
+        raise RoughcutError(f"A column can be in only one granule, but {listed(shared)} is in several.")
+    if left := [source.names[position] for position in table._positions if not counts[position]]:
+        raise RoughcutError(f"No granule holds {listed(left)}. Put every column in a granule, or ignore it.")
+    places = {position: column for column, position in enumerate(table._positions)}
+    return [granule for group in found if (granule := sorted(places[p] for p in group if p in places))]
+
+
+class GranuleScorer(Scorer):
+    """Keeps the votes of the last subset, and counts again only the granules that changed."""
+
+    remedy = (
+        "Too few granules support a row. Small granules seldom tell the classes apart: "
+        "try a larger granule_size, or beta='optimistic'."
+    )
+
+    def __init__(
+        self, engine: Partitions, classes: Ints, granules: list[list[int]], share: Fraction | None, pool: Pool
+    ) -> None:
+        super().__init__(len(engine.codes))
+        self._engine, self._classes, self._share, self._pool = engine, classes, share, pool
+        self._granules = [frozenset(granule) for granule in granules]
+        self._home = {column: granule for granule in self._granules for column in granule}
+        self._support = lru_cache(max(16, _CACHE_BYTES // (len(classes) + 500)))(self._supported)
+        self._last: tuple[frozenset[int], Ints, int] = frozenset(), np.zeros(len(classes), np.int32), 0
+
+    def _score(self, subsets: Sequence[Subset]) -> list[float]:
+        return self._pool.map(lambda subset: float(self._positive(subset).mean()), subsets, 0)
+
+    def _extend(self, subset: Subset, candidates: Subset) -> Floats:
+        votes, voters = self._votes(subset)
+        members = self._last[0]
+        step = max(1, 1_000_000 // len(votes))
+
+        def score(first: int) -> Floats:
+            columns = candidates[first : first + step]
+            parts = [self._home[column] & members for column in columns]
+            gained = np.array([self._support(part | {column}) for part, column in zip(parts, columns, strict=True)])
+            changed = votes + gained - np.array([self._support(part) for part in parts])
+            needed = np.where(list(map(bool, parts)), self._needed(voters), self._needed(voters + 1))
+            return np.asarray((changed >= needed[:, None]).mean(axis=1))
+
+        return np.concatenate(self._pool.map(score, range(0, len(candidates), step), 0))
+
+    def class_scores(self, subset: Subset) -> Floats:
+        return class_means(self._positive(subset), self._classes)
+
+    def approximations(self, subset: Subset, members: Flags) -> tuple[Array, Array]:
+        engine = self._engine.with_classes(members.astype(np.int32))
+        granules = [sorted(granule) for granule in self._granules]
+        scorer = GranuleScorer(engine, self._classes, granules, self._share, self._pool)
+        return crisp_approximations(scorer._positive(subset), members)
+
+    def _supported(self, part: frozenset[int]) -> Flags:
+        return self._engine.pure_rows(sorted(part))
+
+    def _needed(self, voters: int) -> int:
+        return 1 if self._share is None else max(1, math.ceil(self._share * voters))
+
+    def _positive(self, subset: Subset) -> Flags:
+        votes, voters = self._votes(subset)
+        return votes >= self._needed(voters)
+
+    def _votes(self, subset: Subset) -> tuple[Ints, int]:
+        """For each row the granules of `subset` that support it, and the number of granules."""
+        members = frozenset(subset)
+        before, votes, voters = self._last
+        votes = votes.copy()
+        for granule in {self._home[column] for column in members ^ before}:
+            old, new = granule & before, granule & members
+            votes += self._support(new)
+            votes -= self._support(old)
+            voters += bool(new) - bool(old)
+        self._last = members, votes, voters
+        return votes, voters

@@ -1,0 +1,100 @@
+"""Liu and Chen's binary particle swarm."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from roughcut.errors import OutOfTime, counted
+from roughcut.kernels.arrays import Flags, Floats
+from roughcut.scoring import Iteration, Model, Outcome, Problem, Search, Stopped
+from roughcut.settings import check_count, check_number
+
+
+@dataclass(kw_only=True)
+class ParticleSwarm(Search):
+    """Move a swarm of subsets toward the fittest that each, and that all, have seen.
+
+    The fitness is ``alpha * score + (1 - alpha) * (share of the columns left out)``.
+
+    Parameters
+    ----------
+    n_particles : int, optional
+        By default half the number of columns, rounded up, and at most 50.
+    max_iter : int
+        The number of iterations.
+    alpha : float
+        The weight of the score against the size.
+    c1, c2 : float
+        The pull of a particle's own best, and of the swarm's.
+    inertia_start, inertia_end : float
+        The share ω of its velocity that a particle keeps. It changes linearly over the iterations.
+    """
+
+    n_particles: int | None = None
+    max_iter: int = 50
+    alpha: float = 0.8
+    c1: float = 0.6
+    c2: float = 0.6
+    inertia_start: float = 0.6
+    inertia_end: float = 0.2
+
+    def _check(self, model: Model) -> None:
+        if self.n_particles is not None:
+            check_count("n_particles", self.n_particles)
+        check_count("max_iter", self.max_iter)
+        for name in ("alpha", "inertia_start", "inertia_end"):
+            check_number(name, getattr(self, name), high=1)
+        check_number("c1", self.c1)
+        check_number("c2", self.c2)
+
+    def _run(self, problem: Problem) -> Outcome:
+        rng, scorer, n_columns = np.random.default_rng(problem.seed), problem.scorer, problem.table.n_columns
+        shape = self.n_particles or problem.half_the_columns, n_columns
+        bits = _within_limits(rng.random(shape) < 0.5, problem, rng)
+        velocities = rng.uniform(-1, 1, shape)
+        own_bests, own_fitness = bits.copy(), np.full(len(bits), -np.inf)
+        best, best_fitness = bits[0], -np.inf
+        outcome = problem.keep_all("time-limit")
+        try:
+            for inertia in np.linspace(self.inertia_start, self.inertia_end, self.max_iter):
+                problem.pool.check()
+                subsets = [particle.nonzero()[0].tolist() for particle in bits]
+                scores = scorer.scores(subsets)
+                fitness = self.alpha * scores + (1 - self.alpha) * (1 - bits.sum(axis=1) / n_columns)
+                slack = max(scorer.tie, 1e-12)
+                improved = fitness > own_fitness + slack
+                own_bests[improved], own_fitness[improved] = bits[improved], fitness[improved]
+                leader = int(np.argmax(fitness >= fitness.max() - slack))
+                if fitness[leader] > best_fitness + slack:
+                    best, best_fitness = bits[leader], float(fitness[leader])
+                    outcome.subset, outcome.score = problem.keep_first(subsets[leader]), float(scores[leader])
+                assert outcome.score is not None
+                outcome.history.append(Iteration(outcome.score, len(outcome.subset), best_fitness))
+                problem.report(f"iteration {len(outcome.history)}: {counted(len(outcome.subset), 'column')}")
+                velocities = self._steer(bits, velocities, own_bests, best, inertia, rng.random((2, *shape)))
+                bits = _within_limits(bits + velocities >= 0.5, problem, rng)
+        except OutOfTime:
+            return outcome
+        assert outcome.score is not None
+        outcome.stop_reason = "max-iterations"
+        outcome.stopped = Stopped(outcome.score, "its fitness trades score for size")
+        return outcome
+
+    def _steer(
+        self, bits: Flags, velocities: Floats, own_bests: Flags, best: Flags, inertia: float, chance: Floats
+    ) -> Floats:
+        here = bits.astype(np.float64)
+        pulls: Floats = self.c1 * chance[0] * (own_bests - here) + self.c2 * chance[1] * (best - here)
+        return inertia * velocities + pulls
+
+
+def _within_limits(bits: Flags, problem: Problem, rng: np.random.Generator) -> Flags:
+    """Set the bits of `keep`, and flip random others of a particle that is empty, too small or too large."""
+    bits[:, problem.keep] = True
+    sizes = bits.sum(axis=1)
+    excesses = sizes - sizes.clip(max(problem.min_size, 1), problem.max_size)
+    for index in excesses.nonzero()[0]:
+        free = bits[index] == (excesses[index] > 0)
+        free[problem.keep] = False
+        bits[index, rng.choice(free.nonzero()[0], abs(excesses[index]), replace=False)] ^= True
+    return bits
