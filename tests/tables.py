@@ -1,7 +1,9 @@
 """Tables for tests: random ones, small fixed ones, and the public ones where they are present."""
 
 import itertools
+import math
 import os
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +13,7 @@ from hypothesis import strategies as st
 
 import roughcut as rc
 from roughcut.kernels.pool import Pool
+from tests.reference import rough
 from tests.reference.rough import Plain
 
 SHARED = Path(os.environ.get("ROUGHCUT_SHARED", Path(__file__).parents[2] / "shared"))
@@ -128,3 +131,28 @@ def churn(seed=0, n_rows=1200):
     for number in range(5):
         X[f"noise{number}"] = np.where(rng.random(n_rows) < 0.1, np.nan, rng.normal(size=n_rows))
     return X, pd.Series(np.where(risk > np.quantile(risk, 0.91), "left", "stayed"), name="churn")
+
+
+def _discrete_plain(seed, n_rows, n_columns, n_classes):
+    rng = np.random.default_rng(seed)
+    rows = rng.integers(0, n_rows // 2, n_rows) if seed % 2 else np.arange(n_rows)
+    columns = rng.integers(0, 2 + seed % 3 // 2, (n_columns, n_rows))[:, rows].tolist()
+    return Plain(columns, [True] * n_columns, [0, 1, *rng.integers(0, n_classes, n_rows - 2).tolist()])
+
+
+#: Few values a column, so that reducts are long and rows contradict each other.
+discrete_plains = st.builds(
+    _discrete_plain, st.integers(0, 10**6), st.sampled_from([6, 14, 40]), st.integers(2, 7), st.integers(2, 3)
+)
+
+#: Each monotone model, with its reference score.
+MONOTONE = {
+    measure: (rc.Pawlak(measure=measure), partial(rough.pawlak, measure=measure))
+    for measure in ("positive-region", "generalized-decision", "pairs", "entropy", "gini")
+}
+MONOTONE |= {
+    f"norm-{norm}": (rc.Neighborhood(**settings), partial(rough.neighborhood, **settings))
+    for norm, radius, missing in ((1, 1.1, "value"), (2, 0.3, "any"), (math.inf, 0.15, "value"))
+    for settings in [{"radius": radius, "norm": norm, "missing": missing}]
+}
+MONOTONE["fuzzy"] = rc.FuzzyRough(sigma=0.5), partial(rough.fuzzy, sigma=0.5)

@@ -18,5 +18,7 @@ def _accuracy(name, columns, classifier):
 
 def summary(name, subsets, *classifiers):
     """The mean size of the subsets, then their mean accuracy under each classifier."""
-    accuracies = (np.mean([_accuracy(name, tuple(sorted(s)), classifier) for s in subsets]) for classifier in classifiers)
+    accuracies = (
+        np.mean([_accuracy(name, tuple(sorted(s)), classifier) for s in subsets]) for classifier in classifiers
+    )
     return " / ".join(f"{value:.1f}" for value in (np.mean([len(subset) for subset in subsets]), *accuracies))

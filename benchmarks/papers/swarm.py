@@ -32,6 +32,7 @@ def main():
             axes.step(range(1, 51), [entry.fitness for entry in history], where="post")
         axes.set(title=f"ionosphere, σ = {sigma}", xlabel="iteration", ylabel="best fitness")
         print(f"\nσ = {sigma}: the best is found in iterations", [h.index(h[-1]) + 1 for h in histories])
-        print(f"The final fitness spans {max(h[-1].fitness for h in histories) - min(h[-1].fitness for h in histories):.3f}")
+        ends = [history[-1].fitness for history in histories]
+        print(f"The final fitness spans {max(ends) - min(ends):.3f}")
     (ROOT / "docs/images").mkdir(exist_ok=True)
     figure.savefig(ROOT / "docs/images/convergence.png", dpi=100)

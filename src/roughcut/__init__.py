@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from roughcut.models.neighborhood import Neighborhood as Neighborhood
     from roughcut.models.pawlak import Pawlak as Pawlak
     from roughcut.searches.ant_colony import AntColony as AntColony
+    from roughcut.searches.exact import Exact as Exact
     from roughcut.searches.greedy import Greedy as Greedy
     from roughcut.searches.particle_swarm import ParticleSwarm as ParticleSwarm
     from roughcut.selection.approximations import regions as regions
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
     from roughcut.selection.catalog import method as method
     from roughcut.selection.entry import score as score
     from roughcut.selection.entry import select as select
+    from roughcut.selection.reduct_set import reducts as reducts
     from roughcut.selection.result import Selection as Selection
     from roughcut.table.decision_table import DecisionTable as DecisionTable
 
@@ -34,6 +36,7 @@ __version__ = "0.1.0"
 _HOMES = {
     "AntColony": "searches.ant_colony",
     "DecisionTable": "table.decision_table",
+    "Exact": "searches.exact",
     "FuzzyRough": "models.fuzzy_rough",
     "Greedy": "searches.greedy",
     "Measure": "models.measure",
@@ -48,6 +51,7 @@ _HOMES = {
     "Selection": "selection.result",
     "method": "selection.catalog",
     "read_table": "formats.reading",
+    "reducts": "selection.reduct_set",
     "regions": "selection.approximations",
     "score": "selection.entry",
     "select": "selection.entry",

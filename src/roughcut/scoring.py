@@ -8,7 +8,7 @@ import array
 import copy
 import hashlib
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, ClassVar, Literal, NamedTuple, Protocol, runtime_checkable
@@ -117,6 +117,30 @@ class Approximates(Protocol):
 def crisp_approximations(certain: Flags, members: Flags) -> tuple[Array, Array]:
     """The approximations of `members`, given the rows that are certainly on their own side of its border."""
     return members & certain, members | ~certain
+
+
+class Pairs(Protocol):
+    """The pairs of rows that a subset must tell apart if it is to score as all columns do."""
+
+    #: Whether one column tells two rows apart or does not, whatever the other columns.
+    crisp: bool
+
+    def confused(self, subset: Subset, most: int) -> tuple[Ints, Ints]:
+        """Up to `most` such pairs of enemies that `subset` does not tell apart. None only if it suffices."""
+
+    def parting(self, first: Ints, second: Ints, subset: Subset) -> Flags:
+        """For each pair that `subset` confuses, columns of which one is needed to tell it apart."""
+
+    def every(self) -> Iterator[tuple[Ints, Ints]]:
+        """All the pairs, in batches."""
+
+
+@runtime_checkable
+class Discerns(Protocol):
+    """A scorer that can name the rows that a subset confuses."""
+
+    def pairs(self) -> Pairs:
+        """Its pairs of rows."""
 
 
 @runtime_checkable
@@ -251,6 +275,8 @@ class Search(Settings, ABC):
 
     #: Whether the search is only right when adding a column never lowers the score.
     _needs_monotone: ClassVar[bool] = False
+    #: Whether it can run for days on an ordinary table, so that the command line sets a time limit.
+    _open_ended: ClassVar[bool] = False
 
     @abstractmethod
     def _check(self, model: Model) -> None:

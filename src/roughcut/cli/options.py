@@ -5,6 +5,8 @@ from typing import Annotated, Any
 
 import typer
 
+DEFAULT_SECONDS = 60  # of work that could otherwise run for days
+
 
 def option(flag: str, metavar: str | None, text: str) -> Any:
     """An option whose help says its own default."""

@@ -5,7 +5,9 @@ from typing import Annotated
 from roughcut.cli import options
 from roughcut.cli.options import option
 
-_METHODS = "auto (default), quickreduct, discernibility-greedy, discernibility, farnemf, fs-gka, pso-gkfra or gl-afs."
+_METHODS = "auto (default), quickreduct, discernibility-greedy, discernibility, farnemf, fs-gka, pso-gkfra, gl-afs "
+_METHODS += "or smallest."
+_TIME = f"Then give the best so far. Default: none, or {options.DEFAULT_SECONDS} for the exact search; inf for none."
 _EXPLAIN = "Show the reason for each column. Default: for up to 60 columns and 10,000 rows."
 
 
@@ -27,7 +29,7 @@ def command(
     set_aside: options.SetAside = True,
     min_features: Annotated[int | None, option("--min-features", "N", "Select at least N columns.")] = None,
     max_features: Annotated[int | None, option("--max-features", "N", "Select at most N columns.")] = None,
-    time_limit: Annotated[float | None, option("--time-limit", "SECONDS", "Then give the best so far.")] = None,
+    time_limit: Annotated[float | None, option("--time-limit", "SECONDS", _TIME)] = None,
     stability: Annotated[int | None, option("--stability", "N", "Also select on N random halves of the rows.")] = None,
     explain: Annotated[bool | None, option("--explain/--no-explain", None, _EXPLAIN)] = None,
     jobs: options.Jobs = None,
@@ -51,6 +53,9 @@ def command(
     arguments.apply_settings(settings, model=pair[0], search=pair[1])
     if granules:
         pair[0].set_params(granules=[arguments.column_names(text, source.frame.columns) for text in granules])
+    if time_limit is None and pair[1]._open_ended:
+        time_limit = options.DEFAULT_SECONDS
+        terminal.say(f"Searching for up to {time_limit} seconds. --time-limit changes that.", "dim", stderr=True)
     controls = Controls(
         keep=arguments.column_names(keep, source.frame.columns),
         set_aside=set_aside,

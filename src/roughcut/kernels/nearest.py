@@ -182,9 +182,7 @@ def _scan_subsets(space: Space, columns: Ints, starts: Ints, lane_numbers: Float
     nearest = np.empty((len(starts) - 1, len(space.by_row)))
     first = space.bounds[0]  # a literal 0 would compile `_scan_pairs` once more
     for index in range(len(nearest)):
-        found = _scan_pairs(
-            space, columns[starts[index] : starts[index + 1]], first, space.bounds[-2], lane_numbers
-        )
+        found = _scan_pairs(space, columns[starts[index] : starts[index + 1]], first, space.bounds[-2], lane_numbers)
         for row in range(len(space.by_row)):
             nearest[index, row] = found[row]
     return nearest

@@ -6,6 +6,7 @@ What passes is measured in float64, so the answers are those of the definition.
 """
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +17,7 @@ from roughcut.kernels.pool import Pool
 from roughcut.kernels.simd import bits, count_bits, load, lowest_bit, splat, store, widen, without_lowest_bit
 from roughcut.kernels.space import (
     GROUP,
+    INFINITY_NORM,
     TILE,
     Space,
     enemy_lanes,
@@ -77,6 +79,28 @@ class NearEnemies:
         witnesses = np.empty_like(found)
         witnesses[order] = np.where(found < 0, -1, order[found])
         return witnesses
+
+    @property
+    def adds_up(self) -> bool:
+        """Whether small differences on several columns can together exceed the radius."""
+        return self._ball.norm != INFINITY_NORM
+
+    def parting(self, first: Ints, second: Ints, subset: Sequence[int]) -> Flags:
+        """For pairs that are near on `subset`: the columns outside a largest subset on which they still are."""
+        cells, limit = self._space.by_row[:, : len(self._space.by_column)], self._ball.limit
+        steps = np.nan_to_num(abs(cells[self._places[first]] - cells[self._places[second]])).clip(max=1)
+        if not self.adds_up:
+            return np.asarray(steps > limit)
+        steps **= self._ball.norm
+        room = np.maximum(limit - steps[:, list(subset)].sum(axis=1, keepdims=True), 0)
+        steps[:, list(subset)] = 0
+        order, parts = np.argsort(steps, axis=1, kind="stable"), np.empty(steps.shape, np.bool_)
+        np.put_along_axis(parts, order, np.take_along_axis(steps, order, axis=1).cumsum(axis=1) > room, axis=1)
+        return parts
+
+    @cached_property
+    def _places(self) -> Ints:
+        return np.argsort(self._space.order)
 
     def cost(self, size: int) -> float:
         """A pessimistic guess of the nanoseconds that `witnesses` takes on `size` columns."""

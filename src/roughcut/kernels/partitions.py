@@ -40,7 +40,10 @@ class Partitions:
         self._pool = pool
         order, bounds = class_order(classes)
         self._n_classes = len(bounds) - 1
+        self.n_rows = len(order)
         self.whole = Partition(order.astype(np.int32), classes[order].astype(np.int32), np.array([0, len(order)]))
+        if classes[order[0]] == classes[order[-1]]:
+            self.whole = Partition(self.whole.rows[:0], self.whole.classes[:0], self.whole.starts[:1])
 
     def split(self, partition: Partition, columns: Sequence[int]) -> Partition:
         """Split `partition` by `columns`."""
@@ -61,7 +64,7 @@ class Partitions:
 
     def pure_rows(self, columns: Sequence[int]) -> Flags:
         """Which rows are in a block of one class."""
-        pure = np.ones(len(self.whole.rows), np.bool_)
+        pure = np.ones(self.n_rows, np.bool_)
         pure[self.split(self.whole, columns).rows] = False
         return pure
 
@@ -71,7 +74,7 @@ class Partitions:
 
     def _split_by(self, partition: Partition, columns: list[int], n_keys: int) -> Partition:
         # Joining whole columns is a streaming pass, and beats gathering unless few rows are left.
-        few = 8 * len(partition.rows) < len(self.whole.rows)
+        few = 8 * len(partition.rows) < self.n_rows
         picked = partition.rows if few else slice(None)
         keys = self.codes[columns[0]][picked].astype(np.min_scalar_type(n_keys))
         for column in columns[1:]:

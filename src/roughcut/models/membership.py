@@ -95,7 +95,7 @@ class MembershipScorer(Scorer):
         return evidence.is_informative(self._table._columns[column], self._table.y)
 
     def beats_chance(self, subset: Subset) -> bool:
-        """A chi-squared test at 1%, shared among all subsets of a size. A good start of `subset` will do."""
+        """A chi-squared test, shared among all subsets of a size. A good start of `subset` will do."""
         sizes = np.bincount(self._classes)
         weight = len(sizes) ** 2 / (1 / sizes).sum() * (len(sizes) - 1)
 
@@ -103,7 +103,9 @@ class MembershipScorer(Scorer):
             score = self.score(subset[:size])
             # The likelihood ratio is the sharper statistic, but many noise columns can drive it without bound.
             statistic = weight * (-math.log1p(-score) if size <= 3 else score)
-            return bool(statistic > 2 * math.log(100 * math.comb(self.n_columns, size)))
+            # Neighbors vouch for each other, so noise has a longer tail than chi-squared. The margin covers it.
+            margin = 8 + 6 * size if size <= 3 else 14
+            return bool(statistic > margin + 2 * math.log(math.comb(self.n_columns, size)))
 
         return any(map(beats, [*range(1, min(len(subset), 10)), len(subset)]))
 

@@ -15,6 +15,7 @@ from roughcut.kernels.space import INFINITY_NORM
 from roughcut.scoring import Model, Scorer, Subset, crisp_approximations
 from roughcut.settings import check_number
 from roughcut.table.decision_table import DecisionTable
+from roughcut.table.pairs import NearPairs
 from roughcut.table.points import as_space
 
 _NORMS = {1: 1, 2: 2, math.inf: INFINITY_NORM, "inf": INFINITY_NORM}
@@ -79,3 +80,6 @@ class NeighborhoodScorer(Scorer):
 
     def approximations(self, subset: Subset, members: Flags) -> tuple[Array, Array]:
         return crisp_approximations(self._engine_on(self._space_for(members)).witnesses(subset) < 0, members)
+
+    def pairs(self) -> NearPairs:
+        return NearPairs(self._engine, self._classes, self.n_columns)

@@ -16,6 +16,7 @@ from roughcut.scoring import REAL_TIE, Model, Scorer, Subset, crisp_approximatio
 from roughcut.settings import check_choice
 from roughcut.table.decision_table import DecisionTable
 from roughcut.table.discrete import discrete_codes
+from roughcut.table.pairs import BlockPairs
 
 _MEASURES = {
     "positive-region": POSITIVE_REGION,
@@ -52,7 +53,7 @@ class Pawlak(Model):
         measure = _MEASURES[check_choice("measure", self.measure, _MEASURES)]
         codes = discrete_codes(table, self.discretizer, pool)
         engine = Partitions([c.values for c in codes], [c.size for c in codes], table.y, pool)
-        return PawlakScorer(engine, measure, pool)
+        return PawlakScorer(engine, table.y, measure, pool)
 
 
 class PawlakScorer(Scorer):
@@ -63,13 +64,14 @@ class PawlakScorer(Scorer):
         "try finer bins, measure='entropy' or the method 'auto'."
     )
 
-    def __init__(self, engine: Partitions, measure: int, pool: Pool) -> None:
+    def __init__(self, engine: Partitions, classes: Ints, measure: int, pool: Pool) -> None:
         super().__init__(len(engine.codes))
         self.tie = REAL_TIE if measure in (partitions.ENTROPY, partitions.GINI) else 0.0
         self._engine = engine
+        self._classes = classes
         self._measure = measure
         self._pool = pool
-        self._cost = 20 * len(engine.whole.rows)
+        self._cost = 20 * engine.n_rows
         self._class_totals = engine.losses(engine.whole, measure)
         self._total = float(self._class_totals.sum())
         self._base: tuple[frozenset[int], Partition] = frozenset(), engine.whole
@@ -92,9 +94,12 @@ class PawlakScorer(Scorer):
     def approximations(self, subset: Subset, members: Flags) -> tuple[Array, Array]:
         return crisp_approximations(self._engine.with_classes(members.astype(np.int32)).pure_rows(subset), members)
 
+    def pairs(self) -> BlockPairs:
+        return BlockPairs(self._engine, self._classes, self._measure)
+
     @cached_property
     def _lanes(self) -> Lanes:
-        return Lanes(self._engine.codes, self._engine.sizes, len(self._engine.whole.rows), self._pool)
+        return Lanes(self._engine.codes, self._engine.sizes, self._engine.n_rows, self._pool)
 
     def _partition(self, subset: Subset) -> Partition:
         """The impure blocks of `subset`, from those of the last subset extended if it holds that."""

@@ -1,7 +1,10 @@
 """Results on standard output; progress and warnings on standard error."""
 
 import contextlib
+import dataclasses
+import json
 from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
 
 from rich import box
 from rich.console import Console
@@ -19,6 +22,16 @@ from roughcut.selection.run import Watcher
 def say(text: str, style: str = "", *, stderr: bool = False) -> None:
     """Print a line as it is: no markup, no control characters, no wrapping."""
     Console(stderr=stderr).print(Text(display.printable(text), style), soft_wrap=True)
+
+
+def say_lines(lines: Iterable[str]) -> None:
+    """Print plain lines, quickly."""
+    print("\n".join(map(display.printable, lines)))
+
+
+def show_json(document: dict[str, Any]) -> None:
+    """Print a document, with the number of its format."""
+    print(json.dumps({"format": 1} | document, indent=2, ensure_ascii=False, default=dataclasses.asdict))
 
 
 def show_table(headings: Sequence[str], rows: Iterable[Sequence[str]], *, right: Sequence[str] = ()) -> None:

@@ -11,6 +11,7 @@ from roughcut.models.neighborhood import Neighborhood
 from roughcut.models.pawlak import Pawlak
 from roughcut.scoring import Model, Search
 from roughcut.searches.ant_colony import AntColony
+from roughcut.searches.exact import Exact
 from roughcut.searches.greedy import Greedy
 from roughcut.searches.particle_swarm import ParticleSwarm
 from roughcut.settings import check_choice
@@ -27,7 +28,7 @@ MODELS: dict[type[Model], Search] = {
     Measure: Greedy(),
 }
 
-SEARCHES: list[type[Search]] = [Greedy, ParticleSwarm, AntColony]
+SEARCHES: list[type[Search]] = [Greedy, ParticleSwarm, AntColony, Exact]
 
 METHODS: dict[str, tuple[Model, Search]] = {
     "auto": (Membership(), Greedy(stop="one-se")),
@@ -38,6 +39,7 @@ METHODS: dict[str, tuple[Model, Search]] = {
     "fs-gka": (FuzzyRough(), Greedy(stop="gain", prune=False, tolerance=0.001)),
     "pso-gkfra": (FuzzyRough(), ParticleSwarm()),
     "gl-afs": (Multigranulation(), AntColony(target="equal")),
+    "smallest": (Pawlak(), Exact()),
 }
 
 

@@ -3,7 +3,7 @@
 import contextlib
 
 from roughcut.errors import Notice, OutOfTime, counted
-from roughcut.scoring import KnowsNoise, Outcome, Problem, reaches
+from roughcut.scoring import KnowsNoise, Outcome, Problem, Scorer, reaches
 from roughcut.selection.result import Stability
 from roughcut.table.evidence import decides_class
 
@@ -34,12 +34,25 @@ def about_stability(stability: Stability, wanted: int) -> list[Notice]:
     return [Notice("stability-cut-short", f"The time limit left time for {done}, of the {wanted} asked for.")]
 
 
+def about_reducts(scorer: Scorer) -> list[Notice]:
+    """A warning if all columns score next to nothing, so that reducts preserve next to nothing."""
+    full_score = scorer.score(range(scorer.n_columns))
+    if reaches(scorer.score([]), full_score, 0.0, scorer.tie):
+        message = "All columns together score no higher than none, so the only reduct is empty."
+        return [Notice("no-signal", f"{message} {scorer.remedy or 'Try another model.'}")]
+    return _low_dependency(scorer.remedy, full_score)
+
+
 def _signal(problem: Problem, outcome: Outcome, full_score: float | None) -> list[Notice]:
     remedy = problem.scorer.remedy
     if outcome.stop_reason == "no-signal":
         kept = "all are kept" if len(outcome.subset) == problem.table.n_columns else "the first are kept"
         message = f"All columns together score no higher than none, so no search ran and {kept}."
         return [Notice("no-signal", f"{message} {remedy or 'Try another model.'}")]
+    return _low_dependency(remedy, full_score)
+
+
+def _low_dependency(remedy: str | None, full_score: float | None) -> list[Notice]:
     if remedy and full_score is not None and full_score < _LOW_DEPENDENCY:
         message = f"All columns together score only {full_score:.4f}, so the choice rests on few rows."
         return [Notice("low-dependency", f"{message} {remedy}")]

@@ -32,6 +32,7 @@ _STOPS = {
     "max-iterations": "it ran all its iterations",
     "converged": "several iterations in a row ended with the same columns",
     "core": "the core scores as all columns do",
+    "proved": "its answer is proved the best",
     "no-signal": "the model sees no signal",
     "min-features": "it reached the fewest columns allowed",
     "max-features": "it reached the most columns allowed",
@@ -63,16 +64,36 @@ def facts(selection: "Selection") -> list[str]:
         f"Score {number(selection.score)}; all columns score {number(selection.full_score)}.",
         f"Stopped because {_STOPS.get(selection.stop_reason, selection.stop_reason)}.",
     ]
+    if selection.size_lower_bound is not None:
+        lines.append(_proof(selection))
     if history := selection.history:
         found = history.index(history[-1]) + 1
         lines.append(f"The best subset was found in iteration {found} of {len(history)}.")
     if selection.rows_used < selection.rows:
         lines.append(f"Rows scored: {selection.rows_used:,} of {selection.rows:,}.")
+    run = [f"Model {settings(selection.model)}", f"Search {settings(selection.search)}"]
+    return [*lines, *aside_lines(selection._aside), *run]
+
+
+def aside_lines(aside: dict[str, str]) -> list[str]:
+    """A line for each reason for which columns were set aside."""
+    lines = []
     for reason, label in (("id", "ids"), ("constant", "constant"), ("ignored", "asked")):
-        if names := [name for name, why in selection._aside.items() if why == reason]:
+        if names := [name for name, why in aside.items() if why == reason]:
             more = f" and {len(names) - 8:,} more" if len(names) > 8 else ""
             lines.append(f"Set aside as {label}: {', '.join(names[:8])}{more}")
-    return [*lines, f"Model {_settings(selection.model)}", f"Search {_settings(selection.search)}"]
+    return lines
+
+
+def _proof(selection: "Selection") -> str:
+    bound, cost = selection.size_lower_bound, selection.cost
+    if cost is not None:
+        return (
+            f"Cost {cost:g}. " + ("Nothing cheaper" if selection.optimal else f"Nothing under {bound:g}") + " will do."
+        )
+    return (
+        "No fewer columns will do." if selection.optimal else f"It takes at least {counted(int(bound or 0), 'column')}."
+    )
 
 
 def step_cells(selection: "Selection") -> list[tuple[str, ...]]:
@@ -130,9 +151,10 @@ def as_html(selection: "Selection") -> str:
     return f"<div>{tags('strong', [headline(selection)])}{table}{tags('div', facts(selection) + warnings)}</div>"
 
 
-def _settings(described: Any) -> str:
+def settings(described: Any) -> str:
+    """A model or a search, as JSON describes it, on one line."""
     if isinstance(described, dict) and "name" in described:
-        settings = (f"{k}={_settings(v)}" for k, v in described.items() if k != "name" and v is not None)
-        return f"{described['name']}({', '.join(settings)})"
+        parts = (f"{k}={settings(v)}" for k, v in described.items() if k != "name" and v is not None)
+        return f"{described['name']}({', '.join(parts)})"
     text = str(described)
     return text if len(text) <= 60 else f"{text[:57]}..."

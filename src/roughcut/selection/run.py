@@ -3,7 +3,6 @@
 import contextlib
 import copy
 import dataclasses
-import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -144,8 +143,7 @@ def _stability(
     select_on = partial(_select_on_half, table, model, search)
     for number in range(count):
         watcher.status(f"subsample {number + 1} of {count}")
-        seconds = max(pool.seconds_left(), 0)
-        subset = select_on(dataclasses.replace(controls, time_limit=seconds if seconds < math.inf else None), number)
+        subset = select_on(dataclasses.replace(controls, time_limit=max(pool.seconds_left(), 0)), number)
         if subset is None:
             break
         subsets.append(subset)

@@ -1,5 +1,6 @@
 """Which columns a search may use, and the limits on its answer."""
 
+import math
 import secrets
 from dataclasses import dataclass
 from typing import Any
@@ -27,7 +28,7 @@ class Controls:
 
     def seconds(self) -> float | None:
         """The time limit, checked."""
-        return None if self.time_limit is None else check_number("time_limit", self.time_limit)
+        return None if self.time_limit in (None, math.inf) else check_number("time_limit", self.time_limit)
 
 
 @dataclass(frozen=True)

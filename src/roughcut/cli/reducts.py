@@ -1,0 +1,73 @@
+"""``roughcut reducts``."""
+
+import dataclasses
+from typing import Annotated
+
+from roughcut.cli import options
+from roughcut.cli.options import option
+from roughcut.errors import RoughcutError
+
+_MOST_LISTED = 500_000
+_LIMIT = f"Stop after N reducts, and print them all. Default: {_MOST_LISTED:,}, or none with --count."
+_TIME = f"Then stop listing. Default: {options.DEFAULT_SECONDS}; inf for none."
+
+
+def command(
+    file: options.File = None,
+    sample: options.Sample = None,
+    target: options.Target = None,
+    categorical: options.Categorical = None,
+    numeric: options.Numeric = None,
+    ignore: options.Ignore = None,
+    model: options.Model = None,
+    settings: options.Set = None,
+    limit: Annotated[int | None, option("--limit", "N", _LIMIT)] = None,
+    max_size: Annotated[int | None, option("--max-size", "N", "Only reducts of at most N columns.")] = None,
+    count: Annotated[bool, option("--count", None, "Count the reducts, and list none.")] = False,
+    core: Annotated[bool, option("--core", None, "Only the core, which is quick on any table.")] = False,
+    check: Annotated[str | None, option("--check", "A,B", "Only say whether these columns are a reduct.")] = None,
+    matrix: Annotated[bool, option("--matrix", None, "Only show the discernibility matrix.")] = False,
+    set_aside: options.SetAside = True,
+    time_limit: Annotated[float, option("--time-limit", "SECONDS", _TIME)] = options.DEFAULT_SECONDS,
+    jobs: options.Jobs = None,
+    as_json: options.Json = False,
+) -> None:
+    """List the core and all reducts, or check one subset."""
+    from roughcut.cli import arguments
+    from roughcut.report import reducts as shown
+    from roughcut.report import terminal
+    from roughcut.selection import catalog
+    from roughcut.selection.reduct_set import Reducts
+    from roughcut.selection.scope import Controls
+    from roughcut.settings import check_count
+
+    if count + core + matrix + (check is not None) > 1:
+        raise RoughcutError("Give only one of --count, --core, --check and --matrix.")
+    source = arguments.open_source(file, sample)
+    table = arguments.open_table(source, target, categorical, numeric, ignore)
+    chosen = arguments.model_named(model) or catalog.classical_model(table)
+    arguments.apply_settings(settings, model=chosen)
+    most = None if max_size is None else check_count("--max-size", max_size)
+    controls = Controls(set_aside=set_aside, max_features=most, time_limit=time_limit, n_jobs=jobs)
+    with terminal.watching() as watcher:
+        found = Reducts(table, chosen, controls, _MOST_LISTED if limit is None and not count else limit, watcher)
+        if check is not None:
+            verdict = found.check(arguments.column_names(check, source.frame.columns))
+            document, lines = dataclasses.asdict(verdict), shown.check_lines(verdict)
+        elif matrix:
+            entries = found.matrix()
+            document = {"matrix": [{"rows": rows, "columns": names} for rows, names in entries.items()]}
+            lines = shown.matrix_lines(entries)
+        elif core:
+            document, lines = {"core": found.core}, [shown.core_line(found)]
+        else:
+            document, lines = {}, shown.listing_lines(found, count_only=count, every=limit is not None)
+    if not as_json:
+        terminal.say_lines(lines)
+    elif document:
+        terminal.show_json(document | {"warnings": found.warnings})
+    else:
+        print(found.to_json(count_only=count))
+    terminal.show_warnings(found.warnings)
+    if not document and not found.complete:
+        terminal.say("There are more: raise --limit or --time-limit, or lower --max-size.", "yellow", stderr=True)

@@ -1,0 +1,191 @@
+"""The smallest or cheapest sufficient subset, with a proof."""
+
+import contextlib
+import dataclasses
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+
+from roughcut.errors import Notice, OutOfTime, RoughcutError, counted
+from roughcut.kernels.arrays import Floats
+from roughcut.kernels.families import Family, packed
+from roughcut.kernels.hitting import HittingSearch
+from roughcut.scoring import Model, Move, Outcome, Problem, Search
+from roughcut.searches.greedy import Greedy
+from roughcut.settings import check_number
+from roughcut.sufficiency import Sufficiency
+from roughcut.table.decision_table import DecisionTable
+
+_SLICE = 10_000_000  # of a tree's work, between two looks at the clock
+_QUESTION = 300_000  # what a question to the model counts for, in the same unit
+_CUTS = 40  # learnt from one insufficient subset
+
+
+@dataclass(kw_only=True)
+class Exact(Search):
+    """Find a smallest subset that scores as all columns do, and prove that no smaller one does.
+
+    It starts from a greedy answer, and can be stopped at any time: the result then has the best
+    subset so far, and a proved `size_lower_bound`. The model must be monotone.
+
+    Parameters
+    ----------
+    tolerance : float
+        How far below the score of all columns a subset may be.
+    costs : dict or list, optional
+        Look for the cheapest subset instead. Give prices by column, where a column that is not
+        named costs 1, or one price for each column of X.
+    """
+
+    tolerance: float = 0.0
+    costs: Any = None
+
+    _needs_monotone: ClassVar[bool] = True
+    _open_ended: ClassVar[bool] = True
+
+    def _check(self, model: Model) -> None:
+        check_number("tolerance", self.tolerance)
+        for key, price in self._prices().items():
+            check_number(f"The cost of column {key!r}", price, high=1e15)
+
+    def _prices(self) -> dict[Any, Any]:
+        if self.costs is None or hasattr(self.costs, "items"):
+            return {} if self.costs is None else dict(self.costs.items())
+        if isinstance(self.costs, str) or not isinstance(self.costs, Iterable):
+            raise RoughcutError(f'costs must give a price by column, such as {{"age": 2.5}}, not {self.costs!r}.')
+        return dict(enumerate(self.costs))
+
+    def _costs_in(self, table: DecisionTable) -> Floats:
+        source, prices = table._source or table, self._prices()
+        if self.costs is not None and not hasattr(self.costs, "items") and len(prices) != source.n_columns:
+            raise RoughcutError(f"costs has {counted(len(prices), 'price')} for {counted(source.n_columns, 'column')}.")
+        positions = source._find(list(prices))
+        if len(positions) < len(prices):
+            raise RoughcutError("costs gives one column two prices, by name and by position.")
+        costs = np.ones(source.n_columns)
+        costs[positions] = list(prices.values())
+        return costs[list(table._positions)]
+
+    def _run(self, problem: Problem) -> Outcome:
+        proof = _Proof(problem, self._costs_in(problem.table), priced=self.costs is not None)
+        start = Greedy(tolerance=self.tolerance)._run(dataclasses.replace(problem, min_size=0))
+        outcome = Outcome(start.subset, start.score, "time-limit", start.moves)
+        with contextlib.suppress(OutOfTime):
+            if start.stop_reason == "full-score":
+                proof.offer(start.subset)
+            proof.close(Sufficiency(problem.scorer, self.tolerance))
+            outcome.stop_reason, outcome.optimal = ("proved", True) if proof.best else ("max-features", False)
+        if proof.best:
+            outcome.subset, outcome.score, outcome.moves = problem.keep_first(proof.best), None, []
+            with problem.pool.extended(0.2), contextlib.suppress(OutOfTime):
+                outcome.moves = _best_first(problem, proof.best)
+                outcome.subset = [move.column for move in outcome.moves]
+        else:
+            outcome.subset = proof.padded(outcome.subset)
+            outcome.score = start.score if outcome.subset == start.subset else None
+        outcome.size_lower_bound = proof.lower
+        if self.costs is not None:
+            outcome.cost = proof.cost(outcome.subset)
+        if outcome.stop_reason == "max-features":
+            size = counted(problem.max_size, "column")
+            message = f"No subset of {size} or fewer scores as all columns do. These are the greedy search's first."
+            outcome.notices.append(Notice("no-reduct-fits", message))
+            outcome.size_lower_bound = proof.lower if self.costs is None else None
+        return outcome
+
+
+class _Proof:
+    """Bounds on the cheapest sufficient subset, and the work of closing them.
+
+    A sufficient subset must meet certain sets of columns. They are far too many to list, so trees
+    search among the few known, and each answer that turns out insufficient teaches more.
+    """
+
+    def __init__(self, problem: Problem, costs: Floats, *, priced: bool) -> None:
+        self._problem, self._costs, self._priced = problem, costs, priced
+        self._whole = bool((costs % 1 == 0).all())
+        self._by_price = np.argsort(costs, kind="stable").tolist()
+        self._family = Family(len(costs))
+        self.best: list[int] = []
+        self.lower = self.cost(self.padded(problem.keep))
+        self.upper = self.cost(self._by_price[-problem.max_size :]) + (1 if self._whole else costs.max())
+
+    def cost(self, subset: list[int]) -> float:
+        total = math.fsum(self._costs[subset])
+        return int(total) if self._whole else total
+
+    def padded(self, subset: list[int]) -> list[int]:
+        """`subset` with the cheapest columns that bring it to the least size allowed."""
+        missing = max(self._problem.min_size, 1) - len(subset)
+        return subset + [column for column in self._by_price if column not in subset][:missing] * (missing > 0)
+
+    def offer(self, subset: list[int]) -> None:
+        """Take a sufficient subset as the best, if it is."""
+        if self.cost(subset := self.padded(subset)) < self.upper:
+            self.best, self.upper = subset, self.cost(subset)
+
+    def close(self, sufficiency: Sufficiency) -> None:
+        """Two trees take turns: one looks for anything cheaper, and one rules out a step above `lower`."""
+        problem = self._problem
+        self._family.add(packed(np.arange(len(self._costs)) == np.array(problem.keep, int)[:, None]))
+        improver = self._tree_below(self.upper)
+        prover, goal, credit = improver, self.upper, 0
+        while self.lower < self.upper and not improver.exhausted:
+            if prover is improver or prover.exhausted:
+                goal = self._next_goal()
+                prover = self._tree_below(goal) if goal < self.upper else improver
+            tree = prover if credit >= 0 and goal < self.upper else improver
+            work = self._turn(tree, sufficiency)
+            credit += work if tree is improver else -work
+            for each in (prover, improver):
+                each.limit = min(each.limit, self._just_below(self.upper))
+            if prover.exhausted:
+                self.lower = min(goal, self.upper)
+        self.lower = self.upper
+
+    def _turn(self, tree: HittingSearch, sufficiency: Sufficiency) -> int:
+        problem, before = self._problem, tree.work
+        best = f"best {self.upper:g}" if self.best else "none found"
+        problem.report(f"{'cost' if self._priced else 'columns'}: at least {self.lower:g}, {best}")
+        problem.pool.check()
+        subset = tree.advance(_SLICE)
+        if subset is None:
+            return tree.work - before
+        if len(cuts := sufficiency.cuts(subset)):
+            self._family.add(cuts, _CUTS)
+        else:
+            tree.skip()
+            self.offer(self._trimmed(subset, sufficiency))
+        return tree.work - before + _QUESTION
+
+    def _trimmed(self, subset: list[int], sufficiency: Sufficiency) -> list[int]:
+        for column in sorted(set(subset) - set(self._problem.keep), key=lambda column: -self._costs[column]):
+            if sufficiency.holds(rest := [other for other in subset if other != column]):
+                subset = rest
+        return subset
+
+    def _next_goal(self) -> float:
+        typical = self.upper / len(self.best) if self.best else self._costs.mean()
+        goal = self.lower + max((self.upper - self.lower) / 3, typical)
+        return min(math.ceil(goal) if self._whole else goal, self.upper)
+
+    def _just_below(self, cost: float) -> float:
+        return cost - 1 + 1e-6 if self._whole else cost * (1 - 1e-12)
+
+    def _tree_below(self, cost: float) -> HittingSearch:
+        return HittingSearch(self._family, self._costs, self._problem.max_size, self._just_below(cost))
+
+
+def _best_first(problem: Problem, subset: list[int]) -> list[Move]:
+    """The answer as steps that each add the most, for people to read."""
+    scorer, order = problem.scorer, list(problem.keep)
+    moves = [Move("keep", column, scorer.score(order[:size])) for size, column in enumerate(order, 1)]
+    while rest := sorted(set(subset) - set(order)):
+        scores = scorer.extensions(order, rest)
+        place = int(np.argmax(scores >= scores.max() - scorer.tie))
+        order.append(rest[place])
+        moves.append(Move("add", rest[place], float(scores[place])))
+    return moves
