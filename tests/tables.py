@@ -156,3 +156,18 @@ MONOTONE |= {
     for settings in [{"radius": radius, "norm": norm, "missing": missing}]
 }
 MONOTONE["fuzzy"] = rc.FuzzyRough(sigma=0.5), partial(rough.fuzzy, sigma=0.5)
+
+
+def cells(table):
+    """The columns by name, and the classes, as plain lists with None for a gap."""
+
+    def plain(column):
+        if column.categorical:
+            return [[*column.labels, None][code] for code in column.values]
+        return [None if value != value else value for value in column.values.tolist()]
+
+    return {column.name: plain(column) for column in (*table._columns, table._target)}
+
+
+def notices(table):
+    return {notice.code: notice.message for notice in table._notices}

@@ -45,3 +45,8 @@ def counted(count: int, noun: str) -> str:
     """A count with its noun: "1 row", "2,000 rows", "3 classes"."""
     ending = "" if count == 1 else "es" if noun.endswith("s") else "s"
     return f"{count:,} {noun}{ending}"
+
+
+def first_line(error: BaseException) -> str:
+    """Another library's message, for use within ours."""
+    return str(error).partition("\n")[0] or type(error).__name__

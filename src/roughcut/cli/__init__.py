@@ -7,12 +7,13 @@ from typing import Annotated
 import typer
 
 import roughcut
-from roughcut.cli import apply, reducts, select
+from roughcut.cli import apply, inspect, reducts, select
 from roughcut.errors import RoughcutError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.command("select")(select.command)
 app.command("apply")(apply.command)
+app.command("inspect")(inspect.command)
 app.command("reducts")(reducts.command)
 
 

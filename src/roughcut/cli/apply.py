@@ -8,12 +8,16 @@ import typer
 from roughcut.cli import options
 
 
+@options.with_groups
 def command(
     saved: Annotated[Path, typer.Argument(metavar="SELECTION", help="A file made by select --json.")],
     file: Annotated[Path, typer.Argument(metavar="FILE", help="The new table. It need not have the class.")],
     output: options.Output = None,
+    *,
+    given: options.FileOptions,
 ) -> None:
     """Keep the columns of a saved selection in a new table. Without --output, print CSV."""
+    from roughcut.cli import arguments
     from roughcut.formats import writing
     from roughcut.formats.reading import read_source
     from roughcut.report import terminal
@@ -23,8 +27,11 @@ def command(
         writing.check_output(output, file, saved)
     selection = Selection.load(saved)
     selection._require_some()
-    source = read_source(file)
-    selection._require_in(source.frame.columns)
-    writing.write_columns(source, {*selection.selected, selection.target}, output)
+    reading = arguments.reading_of(given)
+    source = read_source(file, reading)
+    selection._require_in(source.names)
+    categorical = [column.name for column in selection.columns if column.kind == "categorical"]
+    writing.write_columns(source, reading, selection.selected, selection.target, output, categorical)
+    terminal.show_warnings(source.notices)
     if output is not None:
         terminal.say(f"Wrote {output}", stderr=True)

@@ -1,15 +1,17 @@
 """From the text of arguments to tables, columns and settings."""
 
 import csv
+import dataclasses
 import json
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
+from roughcut.cli.options import FileOptions, TableOptions
 from roughcut.errors import RoughcutError, unknown
 from roughcut.formats.reading import read_source, to_table
 from roughcut.formats.samples import read_sample
-from roughcut.formats.source import Source
+from roughcut.formats.source import Reading, Source
 from roughcut.scoring import Model, Search
 from roughcut.selection import catalog
 from roughcut.settings import Settings, check_choice, kebab_name
@@ -20,26 +22,26 @@ Kind = TypeVar("Kind", bound=Settings)
 _WORDS = {"true": True, "false": False, "none": None, "inf": float("inf")}
 
 
-def open_source(file: Path | None, sample: str | None) -> Source:
-    """The cells of FILE or of --sample."""
-    if file is not None and sample is None:
-        return read_source(file)
-    if sample is not None and file is None:
-        return read_sample(sample)
-    raise RoughcutError("Give either a FILE or a bundled table, such as --sample wine.")
+def reading_of(given: FileOptions) -> Reading:
+    """The options that say how to read a file."""
+    values = {field.name: getattr(given, field.name) for field in dataclasses.fields(FileOptions)}
+    values["missing"] = None if given.missing is None else _parts(given.missing)
+    return Reading(**{name: value for name, value in values.items() if value is not None})
 
 
-def open_table(
-    source: Source, target: str | None, categorical: str | None, numeric: str | None, ignore: str | None
-) -> DecisionTable:
-    """The decision table that the shared options make of `source`."""
-    names = source.frame.columns
-    return to_table(
+def open_table(file: Path | None, given: TableOptions) -> tuple[Source, DecisionTable]:
+    """The cells of FILE or of --sample, and the decision table that the shared options make of them."""
+    if (file is None) == (given.sample is None):
+        raise RoughcutError("Give either a FILE or a bundled table, such as --sample wine.")
+    reading = reading_of(given)
+    source = read_sample(given.sample or "") if file is None else read_source(file, reading)
+    return source, to_table(
         source,
-        None if target is None else column_name(target, names),
-        "all" if categorical == "all" else column_names(categorical, names),
-        column_names(numeric, names),
-        column_names(ignore, names),
+        reading,
+        None if given.target is None else column_name(given.target, source.names),
+        "all" if given.categorical == "all" else column_names(given.categorical, source.names),
+        column_names(given.numeric, source.names),
+        column_names(given.ignore, source.names),
     )
 
 
@@ -59,8 +61,11 @@ def column_names(text: str | None, names: Sequence[str]) -> list[str]:
     """The columns of a list such as ``a,b``. A name with a comma goes in double quotes."""
     if not text:
         return []
-    parts = [text] if text in names else next(csv.reader(text.splitlines(keepends=True), skipinitialspace=True))
-    return [column_name(part, names) for part in parts if part]
+    return [column_name(part, names) for part in ([text] if text in names else _parts(text)) if part]
+
+
+def _parts(text: str) -> list[str]:
+    return next(csv.reader(text.splitlines(keepends=True), skipinitialspace=True), [])
 
 
 def model_named(name: str | None) -> Model | None:

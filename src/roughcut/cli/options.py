@@ -1,5 +1,10 @@
 """The options that several commands share."""
 
+import dataclasses
+import functools
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -13,16 +18,69 @@ def option(flag: str, metavar: str | None, text: str) -> Any:
     return typer.Option(flag, metavar=metavar, help=text, show_default=False)
 
 
-File = Annotated[Path | None, typer.Argument(metavar="FILE", help="The table.", show_default=False)]
-Sample = Annotated[str | None, option("--sample", "NAME", "In place of FILE: wine, iris, breast-cancer or digits.")]
-Target = Annotated[str | None, option("--target", "COLUMN", "The class: a name, or a position from 1. Default: last.")]
-Categorical = Annotated[str | None, option("--categorical", "A,B|all", "Treat these columns as categories.")]
-Numeric = Annotated[str | None, option("--numeric", "A,B", "Treat these columns as numbers.")]
-Ignore = Annotated[str | None, option("--ignore", "A,B", "Leave these columns out.")]
+File = Annotated[
+    Path | None, typer.Argument(metavar="FILE", help="The table; - is standard input.", show_default=False)
+]
 SetAside = Annotated[bool, option("--set-aside/--no-set-aside", None, "Leave out constants and ids (default).")]
 Json = Annotated[bool, option("--json", None, "Print the result as JSON.")]
 Model = Annotated[str | None, option("--model", "NAME", "How to score subsets, such as pawlak or fuzzy-rough.")]
 Set = Annotated[list[str] | None, option("--set", "KEY=VALUE", "A setting, such as model.radius=0.2. Repeatable.")]
 Jobs = Annotated[int | None, option("--jobs", "N", "Threads. Default: all cores.")]
 Seed = Annotated[int, option("--seed", "N", "The seed of all that is random. Default: 0.")]
-Output = Annotated[Path | None, option("--output", "FILE", "Write the selected columns and the class here.")]
+Output = Annotated[
+    Path | None, option("--output", "FILE", "Write the selected columns and the class: .csv, .xlsx, .parquet or .arff.")
+]
+
+Text = str | None
+
+
+@dataclass
+class FileOptions:
+    """How to read a file."""
+
+    format: Annotated[Text, option("--format", "NAME", "Such as delimited, arff or libsvm. Default: by content.")] = (
+        None
+    )
+    encoding: Annotated[Text, option("--encoding", "NAME", "If not UTF-8, UTF-16, GBK or cp1252.")] = None
+    delimiter: Annotated[Text, option("--delimiter", "CHAR", "Between cells: a character, tab or space.")] = None
+    decimal: Annotated[Text, option("--decimal", ".|,", "The decimal mark.")] = None
+    header: Annotated[bool | None, option("--header/--no-header", None, "Whether the first row holds names.")] = None
+    skip_rows: Annotated[int | None, option("--skip-rows", "N", "The lines above the table.")] = None
+    sheet: Annotated[Text, option("--sheet", "NAME", "Of a workbook: a name, or a position from 1.")] = None
+    missing: Annotated[Text, option("--missing", "A,B", "The words for a gap, in place of ?, NA and so on.")] = None
+    day_first: Annotated[bool | None, option("--day-first/--month-first", None, "How to read 01/02/2024.")] = None
+    max_cells: Annotated[int | None, option("--max-cells", "N", "Refuse a larger table. Default: 200 million.")] = None
+
+
+@dataclass
+class _ColumnOptions:
+    sample: Annotated[Text, option("--sample", "NAME", "In place of FILE: wine, iris, breast-cancer or digits.")] = None
+    target: Annotated[
+        Text, option("--target", "COLUMN", "The class: a name, or a position from 1. Default: as declared, or last.")
+    ] = None
+    categorical: Annotated[Text, option("--categorical", "A,B|all", "Treat these columns as categories.")] = None
+    numeric: Annotated[Text, option("--numeric", "A,B", "Treat these columns as numbers.")] = None
+    ignore: Annotated[Text, option("--ignore", "A,B", "Leave these columns out.")] = None
+
+
+@dataclass
+class TableOptions(FileOptions, _ColumnOptions):
+    """How to read a file, and what its columns are."""
+
+
+def with_groups(command: Callable[..., None]) -> Callable[..., None]:
+    """Show Typer the fields of the parameter `given`, a dataclass, as options of their own."""
+    parameters = dict(inspect.signature(command).parameters)
+    group = parameters.pop("given").annotation
+    fields = dataclasses.fields(group)
+    for field in fields:
+        kind = inspect.Parameter.KEYWORD_ONLY
+        parameters[field.name] = inspect.Parameter(field.name, kind, default=None, annotation=field.type)
+
+    @functools.wraps(command)
+    def gathered(**values: Any) -> None:
+        command(given=group(**{field.name: values.pop(field.name) for field in fields}), **values)
+
+    gathered.__signature__ = inspect.Signature(list(parameters.values()))  # type: ignore[attr-defined]
+    gathered.__annotations__ = {name: parameter.annotation for name, parameter in parameters.items()}
+    return gathered

@@ -12,13 +12,11 @@ _LIMIT = f"Stop after N reducts, and print them all. Default: {_MOST_LISTED:,}, 
 _TIME = f"Then stop listing. Default: {options.DEFAULT_SECONDS}; inf for none."
 
 
+@options.with_groups
 def command(
     file: options.File = None,
-    sample: options.Sample = None,
-    target: options.Target = None,
-    categorical: options.Categorical = None,
-    numeric: options.Numeric = None,
-    ignore: options.Ignore = None,
+    *,
+    given: options.TableOptions,
     model: options.Model = None,
     settings: options.Set = None,
     limit: Annotated[int | None, option("--limit", "N", _LIMIT)] = None,
@@ -43,8 +41,7 @@ def command(
 
     if count + core + matrix + (check is not None) > 1:
         raise RoughcutError("Give only one of --count, --core, --check and --matrix.")
-    source = arguments.open_source(file, sample)
-    table = arguments.open_table(source, target, categorical, numeric, ignore)
+    source, table = arguments.open_table(file, given)
     chosen = arguments.model_named(model) or catalog.classical_model(table)
     arguments.apply_settings(settings, model=chosen)
     most = None if max_size is None else check_count("--max-size", max_size)
@@ -52,7 +49,7 @@ def command(
     with terminal.watching() as watcher:
         found = Reducts(table, chosen, controls, _MOST_LISTED if limit is None and not count else limit, watcher)
         if check is not None:
-            verdict = found.check(arguments.column_names(check, source.frame.columns))
+            verdict = found.check(arguments.column_names(check, source.names))
             document, lines = dataclasses.asdict(verdict), shown.check_lines(verdict)
         elif matrix:
             entries = found.matrix()

@@ -11,13 +11,11 @@ _TIME = f"Then give the best so far. Default: none, or {options.DEFAULT_SECONDS}
 _EXPLAIN = "Show the reason for each column. Default: for up to 60 columns and 10,000 rows."
 
 
+@options.with_groups
 def command(
     file: options.File = None,
-    sample: options.Sample = None,
-    target: options.Target = None,
-    categorical: options.Categorical = None,
-    numeric: options.Numeric = None,
-    ignore: options.Ignore = None,
+    *,
+    given: options.TableOptions,
     method: Annotated[str | None, option("--method", "NAME", _METHODS)] = None,
     model: options.Model = None,
     search: Annotated[str | None, option("--search", "NAME", "How to look for a subset, such as greedy.")] = None,
@@ -47,17 +45,16 @@ def command(
 
     if output is not None:
         writing.check_output(output, file)
-    source = arguments.open_source(file, sample)
-    table = arguments.open_table(source, target, categorical, numeric, ignore)
+    source, table = arguments.open_table(file, given)
     pair = catalog.resolve(table, method, arguments.model_named(model), arguments.search_named(search))
     arguments.apply_settings(settings, model=pair[0], search=pair[1])
     if granules:
-        pair[0].set_params(granules=[arguments.column_names(text, source.frame.columns) for text in granules])
+        pair[0].set_params(granules=[arguments.column_names(text, source.names) for text in granules])
     if time_limit is None and pair[1]._open_ended:
         time_limit = options.DEFAULT_SECONDS
         terminal.say(f"Searching for up to {time_limit} seconds. --time-limit changes that.", "dim", stderr=True)
     controls = Controls(
-        keep=arguments.column_names(keep, source.frame.columns),
+        keep=arguments.column_names(keep, source.names),
         set_aside=set_aside,
         min_features=min_features,
         max_features=max_features,
@@ -78,5 +75,8 @@ def command(
         terminal.show_selection(selection, explain=explain)
     terminal.show_warnings(selection.warnings)
     if output is not None:
-        writing.write_columns(source, {*selection.selected, table.target}, output)
+        categorical = [column.name for column in table._columns if column.categorical and column.declared]
+        writing.write_columns(
+            source, arguments.reading_of(given), selection.selected, table.target, output, categorical
+        )
         terminal.say(f"Wrote {output}", stderr=True)

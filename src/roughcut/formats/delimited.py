@@ -1,34 +1,194 @@
-"""Comma-separated text."""
+"""Text with commas, semicolons, tabs, bars or spaces between its cells.
+
+The layout is settled on the first lines. Polars then parses a regular file; any other goes line by
+line, which also finds the line to blame.
+"""
 
 import csv
+import io
+import itertools
+import re
 from collections import Counter
-from pathlib import Path
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
 
 import polars as pl
 
-from roughcut.errors import RoughcutError, listed
-from roughcut.formats.source import Source
+from roughcut.errors import RoughcutError
+from roughcut.formats.grid import find_grid
+from roughcut.formats.numbers import decimal_mark
+from roughcut.formats.source import Reading, Source, ragged, text_frame
+from roughcut.table.convert import check_size
 
-_MISSING = ["", "?", "NA", "N/A", "NaN", "<null>"]
+_HEAD_ROWS, _HEAD_BYTES, _LONGEST_LINE = 120, 1 << 20, 1 << 25
+_WHOLE = re.compile(r"-?[0-9]{1,15}")
+_PLAIN = re.compile(r"-?([0-9]{1,15}(\.[0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]+)?")
+
+Record = tuple[int, list[str]]  # the line on which a row starts, and its cells
 
 
-def read(path: Path) -> Source:
-    """Read UTF-8 text with commas and a header."""
+def read(data: bytes, name: str, reading: Reading) -> Source:
+    """Read delimited text. A file named ``.data`` is expected to have no header."""
+    hint = re.match(rb'"?sep=([,;\t|])"?\n', data)  # Excel's
+    skipped = max(reading.skip_rows or 0, bool(hint))
+    delimiter = reading.delimiter or (hint[1].decode() if hint else _find_delimiter(data, skipped))
+    head = head_records(data, delimiter, skipped)
+    rows = [[cell.strip() for cell in row] for _, row in head]
+    grid = find_grid(rows, _usual_width(rows)[0], reading, expect_header=not name.endswith(".data"))
+    first = grid.start + grid.header
+    body = Body(
+        data, delimiter, head[first][0] - 1 if first < len(head) else data.count(b"\n") + 1, grid.names, reading
+    )
+    layout = {"delimiter": delimiter, "header": grid.header, "skip_rows": head[grid.start][0] - 1}
+    return Source(grid.names, body.load, layout | {"decimal": body.decimal}, notices=grid.notices)
+
+
+def records(data: bytes, delimiter: str, skipped: int) -> Iterator[Record]:
+    """The rows after the first `skipped` lines."""
+    # A space after a closing quote is harmless, and the strict parser would refuse it.
+    tail = re.compile(rf'(?<!")" +(?={re.escape(delimiter)}|$)')
+    stream = io.BytesIO(data)
+    raw = itertools.islice(iter(lambda: stream.readline(_LONGEST_LINE), b""), skipped, None)
+    lines = (line.decode(errors="replace") for line in raw)
+    if delimiter == " ":
+        lines = (line.replace("\t", " ").strip() + "\n" for line in lines)
+    else:
+        lines = (tail.sub('"', line) if '" ' in line else line for line in lines)
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
+    line = skipped + 1
     try:
-        _check_shape(path)
-        frame = pl.read_csv(path, glob=False, infer_schema_length=None, null_values=_MISSING, try_parse_dates=True)
-    except (pl.exceptions.PolarsError, UnicodeError, csv.Error) as error:
-        raise RoughcutError(f"Cannot read {str(path)!r} as UTF-8 CSV: {str(error).splitlines()[0]}") from None
-    return Source(frame, lambda: pl.read_csv(path, glob=False, infer_schema=False))
+        for row in reader:
+            yield line, row
+            line = skipped + reader.line_num + 1
+    except csv.Error as error:
+        raise RoughcutError(f"Line {line} has a quote that does not close, or an overlong cell ({error}).") from None
 
 
-def _check_shape(path: Path) -> None:
-    """Polars would pad a short row with gaps and rename a repeated column, both without a word."""
-    with path.open(encoding="utf-8-sig", newline="") as file:
-        rows = csv.reader(file)
-        header = next(rows, [])
-        if repeated := [name for name, count in Counter(header).items() if count > 1]:
-            raise RoughcutError(f"Column names must differ, but {listed(repeated)} is repeated.")
-        for row in rows:
-            if row and len(row) != len(header):
-                raise RoughcutError(f"Line {rows.line_num} has {len(row)} cells, but the header has {len(header)}.")
+def head_records(data: bytes, delimiter: str, skipped: int) -> list[Record]:
+    """The first rows: enough to settle a layout."""
+    head, size = [], 0
+    for record in itertools.islice(records(data, delimiter, skipped), _HEAD_ROWS):
+        head.append(record)
+        size += 4 * len(record[1])
+        if size > _HEAD_BYTES and len(head) >= 8:
+            break
+    return head
+
+
+def _usual_width(rows: Sequence[Sequence[str]]) -> tuple[int, float]:
+    """The width that holds the most cells, and the share of the rows that have it."""
+    widths = Counter(len(row) for row in rows if any(row))
+    width = max(widths, key=lambda width: (widths[width] * min(width, 3), width), default=1)
+    return width, widths[width] / max(1, widths.total())
+
+
+def _find_delimiter(data: bytes, skipped: int) -> str:
+    """The one that gives the most rows one width. A comma may be a decimal mark, so it loses ties."""
+    shares = {}
+    rows: dict[str, list[list[str]]] = {}
+    for delimiter in "\t;|, ":
+        found = rows.setdefault(delimiter, [])
+        if delimiter.encode() in data[:_HEAD_BYTES]:
+            try:
+                found += (row for _, row in itertools.islice(records(data, delimiter, skipped), 40))
+            except RoughcutError:  # the wrong delimiter, or else it is raised again
+                found.append(["?"])
+        width, share = _usual_width(found)
+        shares[delimiter] = share * (width > 1)
+    best = max("\t;|,", key=shares.__getitem__)
+    only_decimals = all(re.fullmatch(r"[^,]*|-?\d+,\d+", cell) for row in rows[" "] for cell in row)
+    if shares[" "] >= max(shares[best], 0.5) and (shares[best] < 0.3 or (best == "," and only_decimals)):
+        return " "
+    return best if shares[best] else ","
+
+
+@dataclass
+class Body:
+    """The rows of a table, which start after `skipped` lines."""
+
+    data: bytes
+    delimiter: str
+    skipped: int
+    names: list[str]
+    reading: Reading
+
+    def __post_init__(self) -> None:
+        self._head = [row for _, row in head_records(self.data, self.delimiter, self.skipped) if any(row)]
+        cells = [cell for row in self._head for cell in row[-300:] if "," in cell or "." in cell]
+        # Between semicolons, 1.234 may well be over a thousand. Elsewhere only 1,234 is in doubt.
+        unclear = self.delimiter == ";" or (self.delimiter != "," and any("," in cell for cell in cells))
+        needed = "." if any(map(re.compile(r"\s*-?\d*\.(\d\d?|\d{4,})$").match, cells[:50])) and not unclear else None
+        self.decimal = (
+            self.reading.decimal
+            or needed
+            or decimal_mark(pl.Series(cells, dtype=pl.String))
+            or (None if unclear else ".")
+        )
+        if len(self.data) > self.reading.max_cells:
+            per_row = max(1, sum(len(cell) + 1 for row in self._head for cell in row) // max(1, len(self._head)))
+            if 2 * len(self.data) // per_row * len(self.names) > self.reading.max_cells:
+                check_size(self.data.count(b"\n") - self.skipped, len(self.names), self.reading.max_cells)
+
+    def load(self, as_text: Collection[str]) -> pl.DataFrame:
+        """All columns. Those not in `as_text` come as numbers if they plainly are."""
+        guessed = {name: pl.String if name in as_text else self._type(place) for place, name in enumerate(self.names)}
+        widened = {
+            name: pl.Float64 if kind == pl.Int64 and self.decimal == "." else kind for name, kind in guessed.items()
+        }
+        schemas: list[dict[str, Any]] = [guessed, widened, dict.fromkeys(self.names, pl.String)]
+        spaced_quotes = b'"' in self.data and f'{self.delimiter} "'.encode() in self.data
+        for place, schema in enumerate(schemas if self.delimiter != " " and not spaced_quotes else []):
+            if schema not in schemas[:place] and (frame := self._parsed(schema)) is not None:
+                return frame
+        return text_frame(self._rows(), self.names)
+
+    def _type(self, place: int) -> type[pl.DataType]:
+        cells = {row[place] for row in self._head if place < len(row)}.difference(self.reading.gaps)
+        if not cells or self.reading.missing is not None:
+            return pl.String
+        if all(map(_WHOLE.fullmatch, cells)):
+            return pl.Int64
+        return pl.Float64 if self.decimal == "." and all(map(_PLAIN.fullmatch, cells)) else pl.String
+
+    def _parsed(self, schema: dict[str, type[pl.DataType]]) -> pl.DataFrame | None:
+        """The table by Polars; None unless it is certain that every row was whole."""
+        width = max(_usual_width(self._head)[0], len(schema))
+        spare = {f"\0{place}": pl.String for place in range(len(schema), width)}
+        typed = any(kind != pl.String for kind in schema.values())
+        options = {
+            "has_header": False,
+            "separator": self.delimiter,
+            "skip_lines": self.skipped,
+            "schema": schema | spare,
+        }
+        for gaps in [None, self.reading.gaps][: 1 + typed]:  # looking for the words of a gap slows every cell
+            try:
+                frame = pl.read_csv(self.data, null_values=gaps, **options)  # type: ignore[arg-type]
+                break
+            except pl.exceptions.PolarsError:
+                continue
+        else:
+            return None
+        if any(frame[name].count() for name in spare):
+            return None
+        frame = frame.drop(spare)
+        last = frame[:, -1]
+        if last.null_count() or (last.dtype == pl.String and (last.unique().str.strip_chars() == "").any()):
+            # Polars pads a short row with gaps, so the delimiters have to be counted.
+            frame = frame.filter(~pl.all_horizontal(pl.all().is_null()))
+            quoted = frame.select(pl.col(pl.String).str.count_matches(self.delimiter, literal=True).sum())
+            offset = sum(map(len, itertools.islice(io.BytesIO(self.data), self.skipped)))
+            found = self.data.count(self.delimiter.encode(), offset) - sum(quoted.row(0) if quoted.width else ())
+            whole = not frame[:, -1].null_count() or (found == len(frame) * (width - 1) and len(frame) == len(last))
+            if not whole or (last.dtype == pl.String and (last.unique().str.strip_chars() == "").any()):
+                return None
+        return frame
+
+    def _rows(self) -> Iterator[list[str]]:
+        width = len(self.names)
+        for line, row in records(self.data, self.delimiter, self.skipped):
+            if "".join(row).strip():
+                if len(row) < width or "".join(row[width:]).strip():
+                    raise ragged(line, len(row), width, " --delimiter and --skip-rows overrule the layout.")
+                yield row[:width]

@@ -1,13 +1,46 @@
 """From a file to a decision table."""
 
+import contextlib
+import dataclasses
 import os
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
-from roughcut.errors import RoughcutError
-from roughcut.formats import delimited
-from roughcut.formats.source import Source
+import polars as pl
+
+from roughcut.errors import Notice, RoughcutError
+from roughcut.formats import arff, delimited, keel, libsvm, matlab, orange, parquet, rseslib, text, workbook
+from roughcut.formats.source import Reading, Source
+from roughcut.formats.values import Interpreter
+from roughcut.settings import check_choice
+from roughcut.table.column import Column
+from roughcut.table.convert import MAX_CELLS, Loaders, check_size
 from roughcut.table.decision_table import ColumnKey, ColumnKeys, DecisionTable, find_columns
+
+
+class Format(NamedTuple):
+    """A reader. It is given a file's bytes, in UTF-8 unless it is `binary`, if it `claims` their start."""
+
+    claims: Callable[[bytes], bool]
+    read: Callable[[bytes, str, Reading], Source]
+    binary: bool = False
+
+
+FORMATS = {
+    "xlsx": Format(workbook.claims, workbook.read, binary=True),
+    "parquet": Format(parquet.claims, parquet.read, binary=True),
+    "mat": Format(matlab.claims, matlab.read, binary=True),
+    "keel": Format(keel.claims, keel.read),
+    "arff": Format(arff.claims, arff.read),
+    "rseslib": Format(rseslib.claims, rseslib.read),
+    "orange": Format(orange.claims, orange.read),
+    "libsvm": Format(libsvm.claims, libsvm.read),
+    "delimited": Format(lambda _: True, delimited.read),
+}
 
 
 def read_table(
@@ -17,32 +50,128 @@ def read_table(
     categorical: ColumnKeys | Literal["all"] = None,
     numeric: ColumnKeys = None,
     ignore: ColumnKeys = None,
+    format: str | None = None,
+    encoding: str | None = None,
+    delimiter: str | None = None,
+    decimal: str | None = None,
+    header: bool | None = None,
+    skip_rows: int | None = None,
+    sheet: str | int | None = None,
+    missing: Iterable[str] | None = None,
+    day_first: bool | None = None,
+    max_cells: int = MAX_CELLS,
 ) -> DecisionTable:
-    """Read a CSV file with a header.
+    """Read a table from a file, which may be gzipped. What is left at None is worked out from the file.
 
     Parameters
     ----------
     path : str or path
+        "-" is standard input.
     target : name or position, optional
-        The class column; by default the last.
+        The class column; by default the one that the file declares, else the last.
     categorical, numeric, ignore : list of names or positions
         As for `DecisionTable`. Positions count the columns of the file, from 0.
+    format : str, optional
+        "delimited", "xlsx", "parquet", "arff", "keel", "orange", "rseslib", "libsvm" or "mat".
+    encoding : str, optional
+        Needed for any but UTF-8, UTF-16, GBK and cp1252.
+    delimiter, decimal : str, optional
+        The character between cells, and the decimal mark.
+    header : bool, optional
+        Whether the first row holds names. Without one, they are ``column_1`` and so on.
+    skip_rows : int, optional
+        The lines above the table.
+    sheet : name or position, optional
+        Of a workbook.
+    missing : list of str, optional
+        The words for a gap, in place of "?", "NA", "N/A", "<null>" and their like.
+    day_first : bool, optional
+        Whether 01/02/2024 is in February.
+    max_cells : int
+        A larger table is refused.
     """
-    return to_table(read_source(Path(path)), target, categorical, numeric, ignore)
+    given = locals()
+    reading = Reading(**{field.name: given[field.name] for field in dataclasses.fields(Reading)})
+    return to_table(read_source(Path(path), reading), reading, target, categorical, numeric, ignore)
 
 
-def read_source(path: Path) -> Source:
-    """Read a file's cells."""
+@contextlib.contextmanager
+def _naming(path: Path) -> Iterator[None]:
+    name = "standard input" if str(path) == "-" else repr(str(path))
     try:
-        return delimited.read(path)
+        yield
     except OSError as error:
-        raise RoughcutError(f"Cannot read {str(path)!r}: {error.strerror or error}.") from None
+        raise RoughcutError(f"Cannot read {name}: {error.strerror or error}.") from None
+    except RoughcutError as error:
+        raise RoughcutError(f"Cannot read {name}. {error}") from None
+
+
+def read_source(path: Path, reading: Reading) -> Source:
+    """Read a file's cells. Its content decides its format."""
+    with _naming(path):
+        data = sys.stdin.buffer.read() if str(path) == "-" else path.read_bytes()
+        if data.startswith(b"\x1f\x8b"):
+            data = text.gunzipped(data, reading.max_cells)
+        name = reading.format and check_choice("format", reading.format, FORMATS)
+        name = name or next((name for name, kind in FORMATS.items() if kind.binary and kind.claims(data[:200])), None)
+        layout = {}
+        if name is None or not FORMATS[name].binary:
+            data, layout["encoding"] = text.as_utf8(data, reading.encoding)
+            head = data[: 1 << 22]
+            name = name or next(name for name, kind in FORMATS.items() if not kind.binary and kind.claims(head))
+        source = FORMATS[name].read(data, path.name.lower().removesuffix(".gz"), reading)
+        if not source.names:
+            raise RoughcutError("It holds no table.")
+    source.layout = {"format": name} | layout | source.layout
+    source.load = _naming(path)(source.load)
+    return source
+
+
+def default_target(source: Source) -> str:
+    """The class column that the file declares, else its last."""
+    return source.target or [source.names[-1], *(name for name in source.names if name not in source.ignored)][-1]
 
 
 def to_table(
-    source: Source, target: ColumnKey | None, categorical: ColumnKeys, numeric: ColumnKeys, ignore: ColumnKeys
+    source: Source,
+    reading: Reading,
+    target: ColumnKey | None,
+    categorical: ColumnKeys,
+    numeric: ColumnKeys,
+    ignore: ColumnKeys,
 ) -> DecisionTable:
-    """Part the class column from the others."""
-    names = source.frame.columns
-    name = names[-1] if target is None else names[find_columns(target, names)[0]]
-    return DecisionTable(source.frame, name, categorical=categorical, numeric=numeric, ignore=ignore)
+    """Settle the kind of each column, and part the class column from the others."""
+    names = source.names
+
+    def named(keys: ColumnKeys) -> set[str]:
+        return {names[position] for position in find_columns(keys, names)}
+
+    if len(names) == 1 and "delimiter" in source.layout:
+        raise RoughcutError(f"The file has only one column, {names[0][:60]!r}. Name its delimiter (--delimiter).")
+    class_name = default_target(source) if target is None else names[find_columns(target, names)[0]]
+    every = isinstance(categorical, str) and categorical == "all"
+    as_numbers = named(numeric)
+    as_categories = set(names) - as_numbers - {class_name} if every else named(categorical)
+    declared = {name for name, kind in source.kinds.items() if kind == "categorical"}
+    cells = source.load({class_name, *as_categories, *declared}).to_dict()
+    n_rows = len(cells[class_name])
+    check_size(n_rows, len(names), reading.max_cells)
+    ignored = named(ignore) | (set(source.ignored) - as_numbers - named(None if every else categorical) - {class_name})
+    notices: dict[str, list[Notice]] = {}
+
+    def load(name: str) -> Column:
+        interpreter, series = Interpreter(source, reading), cells.pop(name)  # its memory is freed once it is converted
+        notices[name] = [] if name in ignored else interpreter.notices
+        if name == class_name:
+            return interpreter.target(series, exact=name in as_categories)
+        return interpreter.column(
+            series, "numeric" if name in as_numbers else "categorical" if name in as_categories else None
+        )
+
+    with ThreadPoolExecutor(pl.thread_pool_size()) as threads:
+        loaders = [threads.submit(load, name).result if n_rows > 20_000 else partial(load, name) for name in names]
+        table = DecisionTable(
+            Loaders(names, loaders), class_name, categorical=as_categories, numeric=as_numbers, ignore=ignored
+        )
+    table._notices[:0] = [*source.notices, *(notice for name in names for notice in notices[name])]
+    return table

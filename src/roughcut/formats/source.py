@@ -1,14 +1,108 @@
-"""What a reader gives: a file's cells, and what the file says about them."""
+"""What a reader takes, and what it gives."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+import itertools
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Self
 
 import polars as pl
+
+from roughcut.errors import Notice, RoughcutError, counted
+from roughcut.settings import check_choice, check_count, check_flag
+from roughcut.table.column import Kind
+from roughcut.table.convert import MAX_CELLS
+
+MISSING = ("?", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "<null>", "null", "NULL")
+_DELIMITERS = {"comma": ",", "semicolon": ";", "tab": "\t", "\\t": "\t", "space": " "}
+
+
+@dataclass(kw_only=True)
+class Reading:
+    """How to read a file: the arguments of `read_table` of the same names. None means: work it out."""
+
+    format: str | None = None
+    encoding: str | None = None
+    delimiter: str | None = None
+    decimal: str | None = None
+    header: bool | None = None
+    skip_rows: int | None = None
+    sheet: str | int | None = None
+    missing: Iterable[str] | None = None
+    day_first: bool | None = None
+    max_cells: int = MAX_CELLS
+
+    def __post_init__(self) -> None:
+        check_count("max_cells", self.max_cells)
+        if self.skip_rows is not None:
+            check_count("skip_rows", self.skip_rows, low=0)
+        for name in ("header", "day_first"):
+            if getattr(self, name) is not None:
+                check_flag(name, getattr(self, name))
+        if self.decimal is not None:
+            check_choice("decimal mark", self.decimal, (".", ","))
+        if self.delimiter is not None:
+            self.delimiter = _DELIMITERS.get(self.delimiter, self.delimiter)
+            if len(str(self.delimiter).encode()) != 1 or self.delimiter in '"\r\n':
+                raise RoughcutError(f"delimiter must be one ASCII character, 'tab' or 'space', not {self.delimiter!r}.")
+        words = MISSING if self.missing is None else [self.missing] if isinstance(self.missing, str) else self.missing
+        #: The cells that stand for a gap.
+        self.gaps = ["", *map(str, words)]
 
 
 @dataclass
 class Source:
-    """`frame` has the values, typed. `cells` gives the same rows and columns as the user had them."""
+    """A file's cells, and what the file says about them.
 
-    frame: pl.DataFrame
-    cells: Callable[[], pl.DataFrame]
+    ``load(names)`` gives all columns, those named as the user had them. It may have turned others
+    into numbers. What is still text then goes to `values.Interpreter`.
+    """
+
+    names: list[str]
+    load: Callable[[Collection[str]], pl.DataFrame]
+    #: For `inspect`.
+    layout: dict[str, Any] = field(default_factory=dict)
+    kinds: dict[str, Kind] = field(default_factory=dict)
+    target: str | None = None
+    ignored: list[str] = field(default_factory=list)
+    #: Whether text is exact: gaps are null already, and spaces count.
+    literal: bool = False
+    notices: list[Notice] = field(default_factory=list)
+
+    @classmethod
+    def of(cls, frame: pl.DataFrame, **facts: Any) -> Self:
+        """The source of cells that are all at hand."""
+        return cls(frame.columns, lambda _: frame, **facts)
+
+
+def unique_names(given: Sequence[str | None], notices: list[Notice]) -> list[str]:
+    """An empty name becomes ``column_N``, and a repeated one gets ``_2``, ``_3`` and so on, with a warning."""
+    typed = [(name or "").strip() for name in given]
+    taken, names, renamed = set(typed), dict[str, None](), []
+    for position, name in enumerate(typed, 1):
+        new = name
+        if not name or name in names:
+            stem = name or f"column_{position}"
+            new = next(
+                n for n in itertools.chain([stem], (f"{stem}_{k}" for k in itertools.count(2))) if n not in taken
+            )
+            taken.add(new)
+            renamed += [f"column {position} is {new!r}"] * bool(name)
+        names[new] = None
+    if renamed:
+        more = f", and so on for {counted(len(renamed), 'column')}" if len(renamed) > 5 else ""
+        notices.append(Notice("repeated-names", f"Column names are repeated, so {', '.join(renamed[:5])}{more}."))
+    return list(names)
+
+
+def text_frame(rows: Iterable[Sequence[str | None]], names: Sequence[str]) -> pl.DataFrame:
+    """Rows of text as a frame. Only a batch at a time is held as Python objects."""
+    rest, schema = iter(rows), dict.fromkeys(names, pl.String)
+    batches = iter(lambda: list(itertools.islice(rest, 1 + 1_000_000 // max(1, len(names)))), [])
+    frames = [pl.DataFrame(batch, schema, orient="row") for batch in batches]
+    return pl.concat(frames) if frames else pl.DataFrame(schema=schema)
+
+
+def ragged(line: int, found: int, expected: int, remedy: str = "") -> RoughcutError:
+    """The error for a row of the wrong length."""
+    cause = "The file may be cut short, or that line damaged."
+    return RoughcutError(f"Line {line} has {counted(found, 'cell')}, but the table has {expected}. {cause}{remedy}")

@@ -1,30 +1,162 @@
 """Write a result so that nothing is lost: whole or not at all, and never over the input."""
 
-from collections.abc import Collection
+import datetime
+import math
+import re
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
 from pathlib import Path
 
-from roughcut.errors import RoughcutError
-from roughcut.files import replacing
-from roughcut.formats.source import Source
+import polars as pl
+
+from roughcut.errors import RoughcutError, first_line
+from roughcut.files import check_writable, replacing
+from roughcut.formats.source import Reading, Source
+from roughcut.formats.values import Interpreter
+
+_ISO = "%Y-%m-%dT%H:%M:%S%.3f"
+
+
+@dataclass
+class _Cells:
+    """Columns as the user had them, and what it takes to give them types."""
+
+    frame: pl.DataFrame
+    source: Source
+    reading: Reading
+    categorical: Collection[str]
+    target: str
+
+    def typed(self, series: pl.Series) -> pl.Series:
+        """Text as numbers or dates where that loses nothing: a code such as 007, or a stray word, keeps it text."""
+        if series.dtype != pl.String:
+            return series
+        interpreter = Interpreter(self.source, self.reading)
+        cells = interpreter.cleaned(series)
+        if series.name in self.categorical or cells.str.contains(r"^0[0-9]+$").any():
+            return cells
+        try:
+            column = interpreter.column(series)
+        except RoughcutError:
+            return cells
+        if column.categorical or interpreter.notices or (column.kind == "numeric" and cells.str.contains(":").any()):
+            return cells
+        values = pl.Series(series.name, column.values, nan_to_null=True)
+        if column.kind == "date":
+            return (values * 1e6).round().cast(pl.Int64).cast(pl.Datetime("us"))
+        return values if cells.str.contains(r"[^-+0-9]").any() else values.cast(pl.Int64, strict=False)
+
+
+def _write_csv(cells: _Cells, path: Path) -> None:
+    path.write_text(_as_csv(cells), encoding="utf-8", newline="")
+
+
+def _as_csv(cells: _Cells) -> str:
+    """Semicolons stay, since the cells may have decimal commas."""
+    return cells.frame.write_csv(separator=";" if cells.source.layout.get("delimiter") == ";" else ",")
+
+
+def _write_parquet(cells: _Cells, path: Path) -> None:
+    pl.DataFrame(list(map(cells.typed, cells.frame))).write_parquet(path)
+
+
+def _write_xlsx(cells: _Cells, path: Path) -> None:
+    from xlsxwriter import Workbook
+    from xlsxwriter.exceptions import FileCreateError
+
+    def plain(series: pl.Series) -> pl.Series:
+        """A unit, a percent sign or the spelling of a date stays as it was."""
+        if series.dtype != pl.String or (typed := cells.typed(series)).dtype == pl.String:
+            return series
+        return (
+            series
+            if series.filter(typed.is_not_null()).str.contains(r"[^-+0-9.,eE\s]|\d-|\..*\..*\.|\d\.\d\d?\.").any()
+            else typed
+        )
+
+    frame = pl.DataFrame(list(map(plain, cells.frame)))
+    options = {"constant_memory": True, "remove_timezone": True, "default_date_format": "yyyy-mm-dd hh:mm:ss"}
+    try:
+        with Workbook(path, options) as book:
+            sheet = book.add_worksheet()
+            for number, row in enumerate([frame.columns, *frame.iter_rows()]):
+                for place, cell in enumerate(row):
+                    if cell is None or cell != cell:
+                        continue
+                    exact = (
+                        isinstance(cell, int | float)
+                        and math.isfinite(cell)
+                        and (isinstance(cell, float) or abs(cell) < 1e15)
+                    )
+                    native = exact or isinstance(cell, datetime.date | datetime.time)
+                    # `write_string` never makes a formula or a link.
+                    if sheet.write(number, place, cell) if native else sheet.write_string(number, place, str(cell)):
+                        raise RoughcutError(
+                            f"Row {number:,}, column {place + 1:,} is beyond a workbook's limits. Write CSV or Parquet."
+                        )
+    except FileCreateError as error:
+        raise error.args[0] from None
+
+
+def _write_arff(cells: _Cells, path: Path) -> None:
+    def quoted(text: str) -> str:
+        if re.fullmatch(r"[\w.+-]+", text):
+            return text
+        return (
+            "'"
+            + re.sub(r"['\\]", r"\\\g<0>", text).replace("\n", "\\n").replace("\r", "\\r").replace("\t", "\\t")
+            + "'"
+        )
+
+    header, columns = ["@relation selection"], []
+    for series in map(cells.typed, cells.frame):
+        if series.dtype.is_numeric() and series.name != cells.target:
+            kind, texts = "numeric", series.cast(pl.String).replace("NaN", None)
+        elif series.dtype in (pl.Date, pl.Datetime):
+            kind, texts = "date \"yyyy-MM-dd'T'HH:mm:ss.SSS\"", series.cast(pl.Datetime("us")).dt.strftime(_ISO)
+        else:
+            labels = {label: quoted(label) for label in series.cast(pl.String).drop_nulls().unique().sort()}
+            kind, texts = (
+                f"{{{','.join(labels.values())}}}" if labels else "string",
+                series.cast(pl.String).replace(labels),
+            )
+        header.append(f"@attribute {quoted(series.name)} {kind}")
+        columns.append(texts)
+    rows = pl.DataFrame(columns).write_csv(include_header=False, quote_style="never", null_value="?")
+    path.write_text("\n".join([*header, "@data", rows]), encoding="utf-8")
+
+
+_WRITERS: dict[str, Callable[[_Cells, Path], None]] = {
+    ".csv": _write_csv,
+    ".xlsx": _write_xlsx,
+    ".parquet": _write_parquet,
+    ".arff": _write_arff,
+}
 
 
 def check_output(path: Path, *inputs: Path | None) -> None:
     """Refuse, before any work, a path that cannot or must not be written."""
-    if path.suffix.lower() != ".csv":
-        raise RoughcutError(f"Cannot write {str(path)!r}: the output's name must end in .csv.")
-    if path.is_dir() or not path.parent.is_dir():
-        cause = "it is a folder" if path.is_dir() else "its folder does not exist"
-        raise RoughcutError(f"Cannot write {str(path)!r}: {cause}.")
-    if path.exists() and any(other is not None and other.exists() and path.samefile(other) for other in inputs):
-        raise RoughcutError(f"The output {str(path)!r} is the input. Choose another name.")
+    check_writable(path, _WRITERS, inputs)
 
 
-def write_columns(source: Source, names: Collection[str], path: Path | None) -> None:
-    """Write the columns `names`, in the order of the source and with its cells. No path prints CSV."""
-    cells = source.cells()
-    cells = cells[:, [place for place, name in enumerate(cells.columns) if name in names]]
-    if path is None:
-        print(cells.write_csv(), end="")
-        return
-    with replacing(path) as draft:
-        cells.write_csv(draft)
+def write_columns(
+    source: Source,
+    reading: Reading,
+    names: Collection[str],
+    target: str,
+    path: Path | None,
+    categorical: Collection[str] = (),
+) -> None:
+    """Write the columns `names` and the target, in the order of the source and with its cells. No path prints CSV."""
+    wanted = [name for name in source.names if name in names or name == target]
+    as_csv = path is None or path.suffix.lower() == ".csv"
+    frame = source.load([name for name in source.names if as_csv or source.kinds.get(name) != "date"])
+    cells = _Cells(pl.DataFrame([frame[name] for name in wanted]), source, reading, categorical, target)
+    try:
+        if path is None:
+            print(_as_csv(cells), end="")
+            return
+        with replacing(path) as draft:
+            _WRITERS[path.suffix.lower()](cells, draft)
+    except pl.exceptions.PolarsError as error:
+        raise RoughcutError(f"Cannot write these columns in that format: {first_line(error)}") from None

@@ -19,6 +19,7 @@ from roughcut.table.decision_table import DecisionTable
 from roughcut.table.discrete import discrete_codes
 
 _CACHE_BYTES = 100_000_000
+_Votes = tuple[frozenset[int], Ints, int]
 
 
 @dataclass(kw_only=True)
@@ -87,7 +88,7 @@ def _named_granules(given: Any, table: DecisionTable) -> list[list[int]]:
 
 
 class GranuleScorer(Scorer):
-    """Keeps the votes of the last subset, and counts again only the granules that changed."""
+    """Keeps the votes of recent subsets, and counts again only the granules that changed."""
 
     remedy = (
         "Too few granules support a row. Small granules seldom tell the classes apart: "
@@ -102,7 +103,8 @@ class GranuleScorer(Scorer):
         self._granules = [frozenset(granule) for granule in granules]
         self._home = {column: granule for granule in self._granules for column in granule}
         self._support = lru_cache(max(16, _CACHE_BYTES // (len(classes) + 500)))(self._supported)
-        self._last: tuple[frozenset[int], Ints, int] = frozenset(), np.zeros(len(classes), np.int32), 0
+        self._last: _Votes = frozenset(), np.zeros(len(classes), np.int32), 0
+        self._recent: dict[tuple[int, ...], _Votes] = {}
 
     def _score(self, subsets: Sequence[Subset]) -> list[float]:
         return self._pool.map(lambda subset: float(self._positive(subset).mean()), subsets, 0)
@@ -143,13 +145,18 @@ class GranuleScorer(Scorer):
 
     def _votes(self, subset: Subset) -> tuple[Ints, int]:
         """For each row the granules of `subset` that support it, and the number of granules."""
-        members = frozenset(subset)
-        before, votes, voters = self._last
+        key = tuple(subset)
+        parent = self._recent.get(key[:-1])  # each ant extends a subset of its own
+        before, votes, voters = parent or self._last
+        changed = key[-1:] if parent else before.symmetric_difference(key)
+        members = before.symmetric_difference(changed)
         votes = votes.copy()
-        for granule in {self._home[column] for column in members ^ before}:
+        for granule in {self._home[column] for column in changed}:
             old, new = granule & before, granule & members
             votes += self._support(new)
             votes -= self._support(old)
             voters += bool(new) - bool(old)
-        self._last = members, votes, voters
+        self._last = self._recent[key] = members, votes, voters
+        if len(self._recent) > min(200, _CACHE_BYTES // votes.nbytes):
+            del self._recent[next(iter(self._recent))]
         return votes, voters

@@ -12,7 +12,7 @@ from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn, TimeEl
 from rich.table import Table
 from rich.text import Text
 
-from roughcut.errors import Notice
+from roughcut.errors import Notice, counted
 from roughcut.kernels.compiler import on_first_compile
 from roughcut.selection import display
 from roughcut.selection.result import Selection
@@ -70,6 +70,27 @@ def show_selection(selection: Selection, *, explain: bool) -> None:
         say(line)
     if not explain:
         say("--explain gives the reason for each column, and the score of each class.", "dim")
+
+
+def show_inspection(document: dict[str, Any]) -> None:
+    """Print what `inspect` found."""
+    columns, clashes = document["columns"], document["contradictions"]
+    say(
+        f"{counted(document['rows'], 'row')}, {counted(len(columns), 'column')} and the class {document['target']!r}",
+        "bold",
+    )
+    say("Read with " + ", ".join(f"{key}={value!r}" for key, value in document["layout"].items() if value is not None))
+    cells = [(c["name"], c["kind"], f"{c['missing']:,}", f"{c['distinct']:,}", c["set_aside"] or "") for c in columns]
+    show_table(("column", "kind", "missing", "distinct", "set aside"), cells[:300], right=("missing", "distinct"))
+    if len(cells) > 300:
+        say(f"--json has the other {counted(len(cells) - 300, 'column')}.")
+    show_table(("class", "rows"), ((label, f"{n:,}") for label, n in document["classes"].items()), right=("rows",))
+    if not clashes["rows"]:
+        say("No rows contradict each other.")
+    for rows in clashes["examples"]:
+        say(f"Equal rows with different classes: {', '.join(str(row + 1) for row in rows)}")
+    if clashes["groups"] > len(clashes["examples"]):
+        say(f"There are {clashes['groups']:,} such sets.")
 
 
 @contextlib.contextmanager

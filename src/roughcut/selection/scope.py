@@ -9,6 +9,7 @@ import numpy as np
 
 from roughcut.errors import RoughcutError, counted, listed
 from roughcut.settings import check_count, check_flag, check_number
+from roughcut.table.column import Column
 from roughcut.table.decision_table import ColumnKeys, DecisionTable
 
 
@@ -52,8 +53,7 @@ def scope_of(table: DecisionTable, controls: Controls) -> Scope:
     aside = dict.fromkeys(ignored, "ignored")
     if check_flag("set_aside", controls.set_aside):
         for position in set(range(table.n_columns)) - ignored - set(keep):
-            column = table._columns[position]
-            if reason := "constant" if column.is_constant() else "id" if column.is_id() else None:
+            if reason := reason_to_set_aside(table._columns[position]):
                 aside[position] = reason
     usable = [position for position in range(table.n_columns) if position not in aside]
     if not usable:
@@ -71,6 +71,11 @@ def scope_of(table: DecisionTable, controls: Controls) -> Scope:
     if len(keep) > most:
         raise RoughcutError(f"keep names {len(keep)} columns, which is more than max_features ({most}).")
     return Scope(table._only(usable), aside, [usable.index(p) for p in keep], least, min(most, len(usable)))
+
+
+def reason_to_set_aside(column: Column) -> str | None:
+    """Why a column is of no use, if it is."""
+    return "constant" if column.is_constant() else "id" if column.is_id() else None
 
 
 def check_table(table: object) -> None:

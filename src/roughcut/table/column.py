@@ -1,5 +1,6 @@
 """One column of a table, as the models read it."""
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal
@@ -10,6 +11,7 @@ from roughcut.kernels.arrays import Array, Flags, Floats, Ints
 
 Kind = Literal["numeric", "categorical", "date"]
 
+_ID_NAME = re.compile(r"(^|[\W_])(?i:id)$|[a-z](Id|ID)$|编号$|序号$")
 _FEWEST_ROWS_FOR_ID = 10
 _REPEATS_EXPECTED = 15  # of random whole numbers, for a lack of repeats to be no accident
 
@@ -79,7 +81,7 @@ class Column:
         return bool(low != low or (low == high and (self.categorical or not self.missing().any())))
 
     def is_id(self) -> bool:
-        """Whether this is a row counter, or text that differs on nearly every row."""
+        """Whether this is a row counter, or differs on nearly every row and is text or a number named like an id."""
         if self.declared or self.kind == "date" or len(self.values) < _FEWEST_ROWS_FOR_ID:
             return False
         low, high = self.extremes
@@ -91,6 +93,9 @@ class Column:
             return False
         if self.categorical:
             return len(self.labels) >= 0.9 * n_rows
+        named = _ID_NAME.search(self.name) or (self.name == "column_1" and low >= 1000)
+        if named and not (present % 1).any() and self.count_distinct() >= 0.9 * n_rows:
+            return True
         # A counter is still one after the rows are shuffled and split for cross-validation.
         span = high - low + 1
         if not n_rows <= span <= 3 * n_rows or (present % 1 != 0).any():

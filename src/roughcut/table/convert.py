@@ -7,7 +7,7 @@ import numbers
 import sys
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import narwhals.stable.v2 as nw
 import numpy as np
@@ -22,13 +22,22 @@ _EPOCH = datetime.datetime(1970, 1, 1, tzinfo=datetime.UTC)
 Loader = Callable[[], Column]
 
 
+class Loaders(NamedTuple):
+    """The names of a table's columns, and for each a function that reads it."""
+
+    names: list[str]
+    loaders: list[Loader]
+
+
 def is_frame(X: Any) -> bool:
     """Whether `X` is a pandas, Polars or Arrow table."""
     return nw.dependencies.is_into_dataframe(X)
 
 
-def column_loaders(X: Any, max_cells: int) -> tuple[list[str], list[Loader]]:
-    """The names of the columns of `X`, and for each a function that reads it."""
+def column_loaders(X: Any, max_cells: int) -> Loaders:
+    """The columns of `X`."""
+    if isinstance(X, Loaders):
+        return X
     if is_frame(X):
         try:
             frame = nw.from_native(X, eager_only=True)
@@ -36,10 +45,10 @@ def column_loaders(X: Any, max_cells: int) -> tuple[list[str], list[Loader]]:
             raise RoughcutError(f"Column names must differ. {error}") from None
         names = [str(name) for name in frame.columns]
         pairs = zip(names, frame.iter_columns(), strict=True)
-        return names, [partial(_from_series, name, series) for name, series in pairs]
+        return Loaders(names, [partial(from_series, name, series) for name, series in pairs])
     columns = _transposed(_matrix(X, max_cells))
     names = [f"x{position}" for position in range(len(columns))]
-    return names, [partial(_from_array, name, values) for name, values in zip(names, columns, strict=True)]
+    return Loaders(names, [partial(_from_array, name, values) for name, values in zip(names, columns, strict=True)])
 
 
 def one_column(y: Any, default_name: str) -> Column:
@@ -51,7 +60,7 @@ def one_column(y: Any, default_name: str) -> Column:
         return loaders[0]()
     if nw.dependencies.is_into_series(y):
         series = nw.from_native(y, series_only=True)
-        return _from_series(default_name if series.name in (None, "") else str(series.name), series)
+        return from_series(default_name if series.name in (None, "") else str(series.name), series)
     values = _array(y)
     if values.ndim == 0 or values.size != len(values):
         raise RoughcutError(f"y should be a 1d array of classes, one for each row, not of shape {values.shape}.")
@@ -114,12 +123,13 @@ def _matrix(X: Any, max_cells: int) -> Array:
     return values
 
 
-def check_size(n_rows: int, n_columns: int, max_cells: int) -> None:
-    """Refuse to spell out a table of more than `max_cells` cells."""
-    if n_rows * n_columns > max_cells:
+def check_size(n_rows: int, n_columns: int, max_cells: int, weight: int = 1) -> None:
+    """Refuse to spell out a table of more than `max_cells` cells, of which each counts `weight` times."""
+    # However short a column is, it takes the memory of some hundred cells.
+    if (needed := max(n_rows, 200 * (n_columns > 100_000)) * n_columns * weight) > max_cells:
         raise RoughcutError(
-            f"The table has {n_rows:,} rows and {n_columns:,} columns, above the limit of {max_cells:,} "
-            "cells. If there is memory for it, raise max_cells (--max-cells)."
+            f"The table has {n_rows:,} rows and {n_columns:,} columns, which counts as {needed:,} cells, above the "
+            f"limit of {max_cells:,}. If there is memory for it, raise max_cells (--max-cells)."
         )
 
 
@@ -154,7 +164,8 @@ def _from_array(name: str, values: Array, *, parse: bool = True) -> Column:
     return column
 
 
-def _from_series(name: str, series: nw.Series[Any]) -> Column:
+def from_series(name: str, series: nw.Series[Any]) -> Column:
+    """The column that a series of any library holds."""
     dtype = series.dtype
     if getattr(getattr(series.to_native(), "dtype", None), "kind", None) == "O" and dtype != nw.Categorical:
         return _from_cells(name, series.to_numpy().tolist())  # pandas objects can be of several types
@@ -167,10 +178,21 @@ def _from_series(name: str, series: nw.Series[Any]) -> Column:
     if dtype == nw.Datetime:
         return Column(name, "date", series.dt.timestamp("us").cast(nw.Float64).to_numpy() / 1e6)
     if dtype == nw.String and series.implementation.is_polars() and len(series):
-        labels = series.drop_nulls().unique().sort().to_list()
-        codes = series.cast(nw.Enum(labels)).to_native().to_physical().cast(int).fill_null(len(labels))
-        return Column.from_codes(name, codes.to_numpy(), labels)
+        return _from_polars_text(name, series.to_native())
     return _from_cells(name, series.to_list(), categorical=dtype in (nw.Categorical, nw.Enum))
+
+
+def _from_polars_text(name: str, series: Any) -> Column:
+    """The first rows usually have every label, which saves a pass over the rest."""
+    import polars as pl
+
+    for part in (series.head(2000), series):
+        labels = part.drop_nulls().unique().sort()
+        codes = series.cast(pl.Enum(labels), strict=False).to_physical()
+        if codes.null_count() == series.null_count():
+            break
+    values = codes.fill_null(len(labels)).to_numpy().astype(np.min_scalar_type(len(labels)), copy=False)
+    return Column(name, "categorical", values, tuple(labels))
 
 
 def _from_cells(name: str, cells: list[Any], *, categorical: bool = False) -> Column:

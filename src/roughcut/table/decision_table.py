@@ -2,6 +2,7 @@
 
 import copy
 import numbers
+import shlex
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import cached_property
@@ -99,7 +100,8 @@ class DecisionTable:
 
         columns = [read(position) for position in range(len(names)) if position != target_at]
         self._ignored = frozenset(names[position] for position in ignored)
-        self._notices = [notice for column in columns if column.name not in self._ignored for notice in _doubts(column)]
+        doubted = [] if isinstance(X, convert.Loaders) else [c for c in columns if c.name not in self._ignored]
+        self._notices = [notice for column in doubted for notice in _doubts(column)]
         self._assemble(columns, target)
 
     def _assemble(self, columns: list[Column], target: Column) -> None:
@@ -119,7 +121,7 @@ class DecisionTable:
             self._source_rows = np.flatnonzero(~classless)
             columns, target = [column.take(~classless) for column in columns], target.take(~classless)
         if problem := target_problem(target):
-            raise RoughcutError(problem)
+            raise RoughcutError(problem + _better_target(columns))
         self._set(columns, convert.as_categorical(target))
         self._source: DecisionTable | None = None
         self._positions = tuple(range(len(columns)))
@@ -216,6 +218,20 @@ def target_problem(target: Column) -> str | None:
             f"in {n_rows:,} rows. Name another target, group its values into classes, or declare it categorical."
         )
     return None
+
+
+def _better_target(columns: Sequence[Column]) -> str:
+    """A sentence on the column that looks most like a class, if one does."""
+    ends = [*columns[:100], *columns[100:][-100:]]
+    few = [c for c in ends if 2 <= c.count_distinct() <= min(30, len(c.values) / 2) and not c.missing().any()]
+    few = [column for column in few if column.categorical or not (column.values % 1).any()]
+    if not few:
+        return ""
+    best = min(
+        few, key=lambda c: (c.name.lower() not in ("class", "label", "target"), c not in ends[:2], not c.categorical)
+    )
+    flag = f"--target {shlex.quote(best.name)}"
+    return f" Column {best.name!r} has {best.count_distinct()} values, and could be the class ({flag})."
 
 
 def _finite(column: Column) -> Column:

@@ -1,0 +1,19 @@
+"""``roughcut inspect``."""
+
+from roughcut.cli import options
+
+
+@options.with_groups
+def command(file: options.File = None, *, given: options.TableOptions, as_json: options.Json = False) -> None:
+    """Show how a file is read, and what is wrong with it."""
+    from roughcut.cli import arguments
+    from roughcut.report import terminal
+    from roughcut.selection.inspection import inspect
+
+    source, table = arguments.open_table(file, given)
+    document = {"layout": source.layout, **inspect(table)}
+    if as_json:
+        terminal.show_json(document)
+    else:
+        terminal.show_inspection(document)
+    terminal.show_warnings(document["warnings"])

@@ -1,0 +1,213 @@
+"""Weka's ARFF, dense and sparse. KEEL's format is a dialect of it."""
+
+import datetime
+import re
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field
+
+import polars as pl
+
+from roughcut.errors import Notice, RoughcutError, counted
+from roughcut.formats.source import Reading, Source, ragged, text_frame, unique_names
+from roughcut.formats.text import numbered_lines
+from roughcut.table.column import Kind
+from roughcut.table.convert import check_size
+
+_QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
+_ATTRIBUTE = re.compile(rf"({_QUOTED}|[^\s{{]+)\s*(.*)")
+_CELL = re.compile(rf"""\s*((?:\d+\s+)?(?:{_QUOTED})|(?:[^,'"\s][^,]*)?)\s*(,|$)""")
+_UNCOMMENTED = re.compile(rf"(?:{_QUOTED}|[^%]|(?<=[^\s,}}])%)*")
+_WEIGHT = re.compile(r",?\s*\{\s*[\d.eE+-]+\s*\}$")
+_ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
+_JAVA_DATE = {
+    "yyyy": "%Y",
+    "yy": "%y",
+    "MMMM": "%B",
+    "MMM": "%b",
+    "M": "%m",
+    "d": "%d",
+    "H": "%H",
+    "h": "%I",
+    "m": "%M",
+}
+_JAVA_DATE |= {"s": "%S", "S": "%f", "a": "%p", "E": "%a", "Z": "%z", "X": "%z"}
+
+
+@dataclass
+class _Attribute:
+    kind: Kind
+    labels: dict[str, None] | None = None
+    date_format: str = ""
+
+    @property
+    def zero(self) -> str:
+        """What a sparse row means by leaving it out."""
+        if self.kind == "date":
+            return datetime.datetime(1970, 1, 1, tzinfo=datetime.UTC).strftime(self.date_format)
+        return next(iter(self.labels or "0"))
+
+
+@dataclass
+class Header:
+    """`others` has the text of each other @keyword."""
+
+    names: list[str] = field(default_factory=list)
+    attributes: list[_Attribute] = field(default_factory=list)
+    others: dict[str, str] = field(default_factory=dict)
+
+
+def claims(head: bytes) -> bool:
+    """Whether the first line that is no comment opens an ARFF header."""
+    return bool(re.match(r"@(relation|attribute)\s", next(numbered_lines(head, "%"), (0, ""))[1], re.IGNORECASE))
+
+
+def read(data: bytes, name: str, reading: Reading) -> Source:
+    """Read ARFF. It declares kinds, but no target."""
+    return read_with_header(data, reading, ("?",))[0]
+
+
+def read_with_header(data: bytes, reading: Reading, gaps: Collection[str]) -> tuple[Source, Header]:
+    """The table, in which the unquoted words `gaps` are missing, and its header."""
+    lines = numbered_lines(data, "%")
+    header, notices = _header(lines), list[Notice]()
+    names = unique_names(header.names, notices)
+    check_size(data.count(b"\n") - len(names), len(names), reading.max_cells)
+    zeros, numbers, weighted = [attribute.zero for attribute in header.attributes], [], []
+
+    def rows() -> Iterator[list[str | None]]:
+        for number, line in lines:
+            line = _uncommented(line)
+            if line.endswith("}") and (weight := _WEIGHT.search(line, 1)):
+                line = line[: weight.start()]
+                weighted.append(number)
+            numbers.append(number)
+            yield (
+                _sparse_row(line, number, zeros, gaps)
+                if line.startswith("{")
+                else _dense_row(line, number, len(names), gaps)
+            )
+
+    raw = text_frame(rows(), names)
+    typed = [_checked(raw[name], attribute, numbers) for name, attribute in zip(names, header.attributes, strict=True)]
+    if weighted:
+        message = (
+            f"The file gives {counted(len(weighted), 'row')} a weight. Weights are not used: each row counts once."
+        )
+        notices.append(Notice("weights-ignored", message))
+
+    def load(as_text: Collection[str]) -> pl.DataFrame:
+        return pl.DataFrame([raw[column.name] if column.name in as_text else column for column in typed])
+
+    kinds = {name: attribute.kind for name, attribute in zip(names, header.attributes, strict=True)}
+    return Source(names, load, {"decimal": "."}, kinds, literal=True, notices=notices), header
+
+
+def unquoted(text: str) -> str:
+    """A name or a value without its quotes and escapes."""
+    if text[:1] in ("'", '"') and len(text) > 1:
+        return re.sub(r"\\(.)", lambda match: _ESCAPES.get(match[1], match[1]), text[1:-1])
+    return text
+
+
+def split(text: str, line: int) -> list[str]:
+    """The parts between commas, still quoted."""
+    if "'" not in text and '"' not in text:
+        return [part.strip() for part in text.split(",")]
+    parts, place = [], 0
+    while match := _CELL.match(text, place):
+        parts.append(match[1].strip())
+        if not match[2]:
+            return parts
+        place = match.end()
+    if "," not in re.sub(_QUOTED, "", text) and len(words := re.findall(rf"{_QUOTED}|\S+", text)) > 1:
+        return words
+    raise RoughcutError(f"Line {line} has a quote that does not close, or text after one.")
+
+
+def _uncommented(line: str) -> str:
+    match = _UNCOMMENTED.match(line) if "%" in line else None
+    return match[0].strip() if match else line
+
+
+def _header(lines: Iterator[tuple[int, str]]) -> Header:
+    header = Header()
+    for number, line in lines:
+        keyword, rest = [*_uncommented(line).split(None, 1), ""][:2]
+        if keyword.lower() == "@data" and header.names:
+            return header
+        if keyword.lower() == "@attribute" and (match := _ATTRIBUTE.fullmatch(rest)):
+            declaration = match[2]
+            while declaration.startswith("{") and not declaration.endswith("}") and (more := next(lines, None)):
+                declaration += _uncommented(more[1])
+            header.names.append(unquoted(match[1]))
+            header.attributes.append(_attribute(declaration, number))
+        elif keyword.startswith("@") and keyword.lower() not in ("@data", "@attribute"):
+            header.others[keyword.lower()] = rest
+        else:
+            raise RoughcutError(f"Line {number} should declare an @attribute, but is {line[:60]!r}.")
+    raise RoughcutError("It ends before its @data line. The file may be cut short.")
+
+
+def _attribute(declaration: str, line: int) -> _Attribute:
+    if declaration.startswith("{") and declaration.endswith("}"):
+        parts = split(declaration[1:-1], line)
+        return _Attribute("categorical", dict.fromkeys(map(unquoted, parts)))
+    word, rest = [*re.split(r"[\s\[]", declaration, maxsplit=1), ""][:2]
+    if word.lower() in ("numeric", "real", "integer", "string"):
+        return _Attribute("categorical" if word.lower() == "string" else "numeric")
+    if word.lower() == "date":
+        pieces = re.finditer(r"'([^']*)'|([A-Za-z])\2*|.", unquoted(rest.strip()) or "yyyy-MM-dd'T'HH:mm:ss")
+        return _Attribute(
+            "date", None, "".join(p[1] or _JAVA_DATE.get(p[0], _JAVA_DATE.get(p[2], p[0])) for p in pieces)
+        )
+    raise RoughcutError(
+        f"Line {line} declares the type {declaration[:40]!r}. Numeric, nominal, string and date are read."
+    )
+
+
+def _dense_row(line: str, number: int, width: int, gaps: Collection[str]) -> list[str | None]:
+    cells = split(line, number)
+    if len(cells) == 1 < width:
+        cells = line.split()
+    if len(cells) < width or any(cells[width:]):
+        raise ragged(number, len(cells), width)
+    return [None if not cell or cell in gaps else unquoted(cell) for cell in cells[:width]]
+
+
+def _sparse_row(line: str, number: int, zeros: list[str], gaps: Collection[str]) -> list[str | None]:
+    if not line.endswith("}"):
+        raise RoughcutError(f"Line {number} opens a sparse row that does not close. The file may be cut short.")
+    row: list[str | None] = list(zeros)
+    for entry in filter(None, split(line[1:-1], number)):
+        match = re.fullmatch(r"([0-9]{1,12})\s+(.+)", entry)
+        if not match or int(match[1]) >= len(row):
+            raise RoughcutError(f"Line {number} has {entry[:40]!r} where an index below {len(row)} and a value belong.")
+        row[int(match[1])] = None if match[2] in gaps else unquoted(match[2])
+    return row
+
+
+def _checked(cells: pl.Series, attribute: _Attribute, lines: list[int]) -> pl.Series:
+    """The cells in their declared type. One that does not fit it is an error."""
+    if attribute.kind == "numeric":
+        values = cells.cast(pl.Float64, strict=False)
+    elif attribute.kind == "date":
+        values = pl.Series(cells.name, [_date(cell, attribute.date_format) for cell in cells], pl.Datetime("us"))
+    else:
+        values = (
+            cells if attribute.labels is None else cells.set(~cells.is_in(list(attribute.labels)).fill_null(True), None)
+        )
+    if len(misfits := (values.is_null() & cells.is_not_null()).arg_true()):
+        expected = {"numeric": "a number", "date": "a date in the declared format", "categorical": "a declared value"}
+        raise RoughcutError(
+            f"Line {lines[misfits[0]]} has {cells[misfits[0]]!r} for {cells.name!r}, "
+            f"which is not {expected[attribute.kind]}."
+        )
+    return values
+
+
+def _date(cell: str | None, pattern: str) -> datetime.datetime | None:
+    try:
+        moment = datetime.datetime.strptime(cell or "", pattern)
+        return moment.astimezone(datetime.UTC).replace(tzinfo=None) if moment.tzinfo else moment
+    except (ValueError, re.error):
+        return None

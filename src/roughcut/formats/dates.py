@@ -1,0 +1,80 @@
+"""Dates and times in their usual spellings."""
+
+from typing import NamedTuple
+
+import polars as pl
+
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_D, _M, _Y, _ANY_Y = r"(?<d>\d\d?)", r"(?<m>\d\d?)", r"(?<y>\d{4})", r"(?<y>\d{4}|\d\d)"
+_NAME = rf"(?<m>{'|'.join(_MONTHS)})[a-z]*\.?"
+_CLOCK = r"(?<h>[01]?\d|2[0-3]):(?<n>[0-5]\d)(?::(?<s>[0-5]\d(?:\.\d+)?))? ?(?<half>[ap]m)?"
+_TIME = rf"(?:(?:t|,? +){_CLOCK} ?(?:z|utc|(?<zh>[+-]\d\d):?(?<zm>\d\d)?)?)?"
+_SURE = (
+    rf"{_Y}[-/.年] ?{_M}[-/.月] ?{_D}日?",
+    rf"{_D}\.?[- ]{_NAME}[- ,]+{_ANY_Y}",
+    rf"{_NAME} {_D},? {_Y}",
+)
+_DOTTED = r"(?<d>\d\d?)\.(?<m>\d\d?)\.(?<y>\d{4})", r"(?<d>\d\d)\.(?<m>\d\d)\.(?<y>\d\d)"  # 1.2.10 is a version
+_SLASHED = (rf"{_D}[-/]{_M}[-/]{_ANY_Y}",)
+
+
+class Dates(NamedTuple):
+    """`seconds` since 1970 are null where a cell is no date. `ambiguous` is a cell that reads two ways."""
+
+    seconds: pl.Series
+    ambiguous: str | None
+
+
+def read_dates(cells: pl.Series, day_first: bool | None) -> Dates:
+    """Without `day_first`, the order of day and month is the one under which more cells are dates."""
+    cells = cells.str.to_lowercase()
+    sure = _first_match(cells, _SURE)
+    if sure.null_count() == cells.null_count():
+        return Dates(sure, None)
+    by_day, by_month = (sure.fill_null(_first_match(cells, _DOTTED + _SLASHED, swap=swap)) for swap in (False, True))
+    if day_first is None and by_day.null_count() == by_month.null_count():
+        doubtful = cells.filter((by_day != by_month) & cells.str.contains(r"^\d+[-/]"))
+        return Dates(by_day, doubtful[0] if len(doubtful) else None)
+    day_first = by_day.null_count() < by_month.null_count() if day_first is None else day_first
+    return Dates(by_day if day_first else by_month, None)
+
+
+def read_clock_times(cells: pl.Series) -> pl.Series:
+    """Seconds since midnight, and null where a cell is no time of day."""
+    parts = cells.str.to_lowercase().str.extract_groups(f"^{_CLOCK}$").struct.unnest()
+    return parts.select(pl.when(pl.col("h").is_not_null()).then(_clock_seconds())).to_series()
+
+
+def _number(name: str) -> pl.Expr:
+    return pl.col(name).cast(pl.Float64, strict=False).fill_null(0)
+
+
+def _clock_seconds() -> pl.Expr:
+    hours = (
+        pl.when(pl.col("half").is_null())
+        .then(_number("h"))
+        .otherwise(_number("h") % 12 + 12 * (pl.col("half") == "pm"))
+    )
+    return hours * 3600 + _number("n") * 60 + _number("s")
+
+
+def _first_match(cells: pl.Series, patterns: tuple[str, ...], *, swap: bool = False) -> pl.Series:
+    month = pl.col("m").replace(_MONTHS, [str(number) for number in range(1, 13)])
+    century = (
+        pl.when(pl.col("y").str.len_chars() > 2)
+        .then(pl.lit(""))
+        .when(_number("y") < 69)
+        .then(pl.lit("20"))
+        .otherwise(pl.lit("19"))
+    )
+    date = pl.concat_str(
+        century + pl.col("y"), *((pl.col("d"), month) if swap else (month, pl.col("d"))), separator="-"
+    )
+    zone = _number("zh") * 3600 + _number("zm") * pl.when(pl.col("zh").str.starts_with("-")).then(-60).otherwise(60)
+    seconds = date.str.to_date("%Y-%m-%d", strict=False).cast(pl.Int64) * 86_400 + _clock_seconds() - zone
+    found = pl.repeat(None, len(cells), dtype=pl.Float64, eager=True)
+    for pattern in patterns:
+        if found.null_count() > cells.null_count() and cells.str.contains(f"^{pattern}").any():
+            parts = cells.str.extract_groups(f"^{pattern}{_TIME}$").struct.unnest()
+            found = found.fill_null(parts.select(seconds).to_series())
+    return found

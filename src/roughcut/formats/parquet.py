@@ -1,0 +1,27 @@
+"""Parquet."""
+
+import io
+
+import polars as pl
+
+from roughcut.errors import RoughcutError, first_line
+from roughcut.formats.source import Reading, Source
+from roughcut.table.convert import check_size
+
+
+def claims(head: bytes) -> bool:
+    """By its first bytes."""
+    return head.startswith(b"PAR1") and not head[4:5].isalnum() and head[4:5] not in b",;\t _"
+
+
+def read(data: bytes, name: str, reading: Reading) -> Source:
+    """Text stays text, and an index that pandas stored is ignored."""
+    try:
+        scan = pl.scan_parquet(io.BytesIO(data))
+        check_size(scan.select(pl.len()).collect().item(), len(scan.collect_schema()), reading.max_cells)
+        frame = scan.collect()
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
+        raise RoughcutError(f"The Parquet file is damaged or cut short ({first_line(error)}).") from None
+    kinds = {name: "categorical" for name, kind in frame.schema.items() if kind == pl.String}
+    indexes = [name for name in frame.columns if name.startswith("__index_level_")]
+    return Source.of(frame, kinds=kinds, ignored=indexes, literal=True)

@@ -1,0 +1,160 @@
+"""From a source's cells to columns: their kinds, values and gaps, and what is doubtful about them."""
+
+import dataclasses
+from collections import defaultdict
+
+import narwhals.stable.v2 as nw
+import numpy as np
+import polars as pl
+
+from roughcut.errors import Notice, RoughcutError, counted, listed
+from roughcut.formats.dates import read_clock_times, read_dates
+from roughcut.formats.numbers import read_numbers
+from roughcut.formats.source import Reading, Source
+from roughcut.table import convert
+from roughcut.table.column import Column, Kind
+
+_LONG_CODE = r"^[0-9]{16,}$"  # more digits than a float holds
+
+
+class Interpreter:
+    """Makes columns, and collects the warnings about them in `notices`."""
+
+    def __init__(self, source: Source, reading: Reading) -> None:
+        self._source, self._reading = source, reading
+        self.notices: list[Notice] = []
+
+    def column(self, series: pl.Series, wanted: Kind | None = None) -> Column:
+        """A column to select from. The kind that the user `wanted` wins over the file's, and that over a guess."""
+        if series.dtype != pl.String:
+            return _typed(series)
+        kind = wanted or self._source.kinds.get(series.name)
+        if kind != "categorical" and (ordered := self._ordered(series, kind)) is not None:
+            return ordered
+        column = self._categories(series)
+        groups = self._alike(column)
+        if groups and {label.lower() for label in column.labels} <= {"true", "false"}:
+            return _merged(column, groups)
+        if groups:
+            message = (
+                f"Column {column.name!r} has labels that are spelt nearly alike: {_shown(groups)}. They stay apart."
+            )
+            self.notices.append(Notice("similar-labels", message))
+        return column
+
+    def target(self, series: pl.Series, *, exact: bool) -> Column:
+        """The class column. Unless `exact`, or declared by the file, labels that are spelt nearly alike merge."""
+        if series.dtype != pl.String:
+            return _typed(series)
+        column = self._categories(series)
+        exact = exact or (self._source.literal and self._source.layout["format"] != "parquet")
+        if not exact and (groups := self._alike(column)):
+            message = (
+                f"Merged classes that are spelt nearly alike: {_shown(groups)}. "
+                "Name the target in categorical to keep them apart."
+            )
+            self.notices.append(Notice("classes-merged", message))
+            column = _merged(column, groups)
+        numbers = self._numbers(pl.Series(column.labels, dtype=pl.String))
+        if column.labels and not numbers.null_count() and numbers.n_unique() == len(numbers) and not _are_codes(series):
+            column = Column(column.name, "numeric", np.append(numbers.to_numpy(), np.nan)[column.values])
+        return dataclasses.replace(column, declared=self._source.kinds.get(column.name) == "categorical")
+
+    def cleaned(self, series: pl.Series) -> pl.Series:
+        """Text without the spaces around it, and null for a gap."""
+        if self._source.literal and self._reading.missing is None:
+            return series
+        cells = series.str.strip_chars().str.normalize("NFC")
+        return cells.set(cells.is_in(self._reading.gaps).fill_null(False), None)
+
+    def _numbers(self, cells: pl.Series) -> pl.Series:
+        return read_numbers(cells, self._reading.decimal, self._source.layout.get("decimal")).values
+
+    def _categories(self, series: pl.Series) -> Column:
+        """Only the distinct cells are cleaned."""
+        raw = _typed(series)
+        clean = _typed(self.cleaned(pl.Series(raw.name, [*raw.labels, None], pl.String)))
+        return raw if clean.labels == raw.labels else dataclasses.replace(clean, values=clean.values[raw.values])
+
+    def _ordered(self, series: pl.Series, kind: Kind | None) -> Column | None:
+        """The column as numbers or dates, if nearly all of its cells are."""
+        sample = self.cleaned(series.sample(2000, seed=0) if len(series) > 2000 else series).drop_nulls()
+        if len(sample) < 50 < len(series):
+            sample = self.cleaned(series).drop_nulls()
+        if kind is None and (sample.str.contains(r"\d").sum() < 0.4 * len(sample) or _are_codes(sample)):
+            return None
+        cells = self.cleaned(series)
+        found: Kind = "numeric"
+        if kind != "date" and self._numbers(sample).count() >= 0.4 * len(sample):
+            values, doubt = read_numbers(cells, self._reading.decimal, self._source.layout.get("decimal"))
+            doubt = doubt and f"{doubt!r} reads two ways. Give the decimal mark: --decimal . or --decimal ,"
+        elif read_dates(sample, self._reading.day_first).seconds.count() >= 0.4 * len(sample):
+            found, (values, doubt) = "date", read_dates(cells, self._reading.day_first)
+            doubt = doubt and f"{doubt!r} reads two ways. Say which comes first: --day-first or --month-first."
+        else:
+            values, doubt = read_clock_times(cells), None
+        if not self._accept(cells, values, found, kind):
+            return None
+        if doubt:
+            raise RoughcutError(f"In column {cells.name!r}, {doubt}")
+        return Column(cells.name, found, values.to_numpy())
+
+    def _accept(self, cells: pl.Series, values: pl.Series, found: Kind, declared: Kind | None) -> bool:
+        """Whether the cells that gave no value are few enough to be slips. Either way, say so."""
+        strays, good = (values.is_null() & cells.is_not_null()).arg_true(), values.count()
+        if not len(strays):
+            return True
+        what = "numbers" if found == "numeric" else "dates"
+        place = f"row {strays[0] + 1} holds {cells[strays[0]]!r}"
+        if len(strays) > good:
+            if declared:
+                raise RoughcutError(f"Column {cells.name!r} cannot be {declared}: {place}, and most rows are alike.")
+            return False
+        allowed = max(1, good // (3 if values.n_unique() > 10 else 10))
+        if declared or (len(strays) <= allowed and good > len(strays)):
+            more = f" (one of {counted(len(strays), 'such cell')})" if len(strays) > 1 else ""
+            message = (
+                f"Column {cells.name!r} holds {what}, but {place}{more}, which is read as missing. "
+                "Correct it, name the word in missing, or name the column in categorical."
+            )
+            self.notices.append(Notice("stray-text", message))
+            return True
+        message = (
+            f"Column {cells.name!r} holds mostly {what}, but {place}, and so many others hold text that it is "
+            "treated as categorical. Name it in numeric or in categorical to settle its kind."
+        )
+        self.notices.append(Notice("numbers-as-text", message))
+        return False
+
+    def _alike(self, column: Column) -> list[list[str]]:
+        """The labels that differ only in case or spaces, or that spell one number; the commonest first."""
+        if len(column.labels) > 10_000:
+            return []
+        counts, groups = np.bincount(column.values)[: len(column.labels)], defaultdict(list)
+        for code in np.argsort(-counts, kind="stable"):
+            label = column.labels[code]
+            number = convert.number_or_none(label) if len(label) < 16 else None
+            groups["".join(label.casefold().split()) if number is None else repr(number)].append(label)
+        return [group for group in groups.values() if len(group) > 1]
+
+
+def _are_codes(cells: pl.Series) -> bool:
+    return bool(cells.head(1000).str.contains(_LONG_CODE).any()) and not cells.head(1000).str.contains(r"[.,]").any()
+
+
+def _typed(series: pl.Series) -> Column:
+    if series.dtype in (pl.Float64, pl.Int64):  # the frame is ours, so no copy is needed
+        values = series.rechunk().to_numpy()
+        small = values.dtype.kind == "i" and len(values) and not int(np.bitwise_or.reduce(values)) >> 8
+        return Column(series.name, "numeric", values.astype(np.uint8) if small else values)
+    return convert.from_series(series.name, nw.from_native(series, series_only=True))
+
+
+def _merged(column: Column, groups: list[list[str]]) -> Column:
+    codes = {label: code for code, label in enumerate(column.labels)}
+    codes |= {label: codes[group[0]] for group in groups for label in group}
+    return Column.from_codes(column.name, np.array([*codes.values(), len(codes)])[column.values], list(column.labels))
+
+
+def _shown(groups: list[list[str]]) -> str:
+    return "; ".join(map(listed, groups[:4])) + (f"; and {len(groups) - 4:,} more sets" if len(groups) > 4 else "")

@@ -1,0 +1,116 @@
+"""Excel's ``.xlsx``."""
+
+import io
+import re
+import zipfile
+import zlib
+from typing import Any
+
+import polars as pl
+
+from roughcut.errors import Notice, RoughcutError, first_line, listed, unknown
+from roughcut.formats.grid import find_grid
+from roughcut.formats.numbers import decimal_mark
+from roughcut.formats.source import Reading, Source
+from roughcut.formats.text import BYTES_PER_CELL, too_large
+from roughcut.table.convert import check_size
+
+_FILLED_CELL = re.compile(rb'<(?:\w+:)?c r="([A-Z]{1,4})([0-9]{1,9})"[^>]*(?<!/)>')
+_ZIP_ERRORS = zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError
+_WEIGHT = 8  # a cell of a sheet takes the memory of so many cells of a table
+
+
+def claims(head: bytes) -> bool:
+    """A zip archive, or the binary format before it."""
+    return head.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0"))
+
+
+def read(data: bytes, name: str, reading: Reading) -> Source:
+    """Read one sheet; by default the first that holds something."""
+    import fastexcel
+
+    if data.startswith(b"\xd0\xcf\x11\xe0"):
+        raise RoughcutError("It is an old .xls workbook, or has a password. Save it as .xlsx or CSV, without one.")
+    try:
+        _check_size(data, reading.max_cells)
+        book = fastexcel.read_excel(data)
+        sheet, notices = _choose(book, reading.sheet)
+        source = _read_sheet(book, sheet, reading)
+    except RoughcutError:
+        raise
+    except (fastexcel.FastExcelError, pl.exceptions.PanicException, *_ZIP_ERRORS) as error:
+        raise RoughcutError(f"It is a damaged workbook, or none ({first_line(error)}).") from None
+    source.notices += notices
+    return source
+
+
+def _check_size(data: bytes, max_cells: int) -> None:
+    """The reader spells out the whole rectangle around a sheet's cells, however few they are."""
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        if sum(member.file_size for member in archive.infolist()) > BYTES_PER_CELL * max_cells:
+            raise too_large(max_cells)
+        for member in archive.infolist():
+            n_rows, letters, tail = 0, {b"A"}, b""
+            with archive.open(member) as file:
+                while chunk := file.read(1 << 20):
+                    if found := _FILLED_CELL.findall(tail + chunk):
+                        n_rows = max(n_rows, int(found[-1][1]))
+                        letters.update(cell[0] for cell in found)
+                    tail = chunk[-200:]
+            widest = max(letters, key=lambda name: (len(name), name))
+            n_columns = sum((letter - 64) * 26**place for place, letter in enumerate(reversed(widest)))
+            check_size(n_rows, n_columns, max_cells, _WEIGHT)
+
+
+def _choose(book: Any, wanted: str | int | None) -> tuple[str, list[Notice]]:
+    names = book.sheet_names
+    if wanted in names:
+        return str(wanted), []
+    if wanted is not None:
+        place = int(wanted) - 1 if isinstance(wanted, str) and wanted.isdecimal() else wanted
+        if not isinstance(place, int) or not 0 <= place < len(names):
+            raise unknown("sheet", wanted, names)
+        return names[place], []
+    filled = names if len(names) == 1 else [n for n in names if book.load_sheet(n, n_rows=2, header_row=None).width]
+    if not filled:
+        raise RoughcutError("It holds no table.")
+    message = f"Read the sheet {filled[0]!r}, and not {listed(filled[1:])}. sheet (--sheet) chooses another."
+    return filled[0], [Notice("other-sheets", message)] * (len(filled) > 1)
+
+
+def _read_sheet(book: Any, sheet: str, reading: Reading) -> Source:
+    def load(skipped: int, **options: Any) -> pl.DataFrame:
+        frame: pl.DataFrame = book.load_sheet(sheet, header_row=None, skip_rows=skipped, **options).to_polars()
+        return frame
+
+    skipped = reading.skip_rows or 0
+    text = load(0, dtypes="string").slice(skipped)
+    rows = [[(cell or "").strip() for cell in row] for row in text.head(120).iter_rows()]
+    grid = find_grid(rows, text.width, reading)
+    first = grid.start + grid.header
+    text = text.slice(first)
+    if beyond := [place for place in range(len(grid.names), text.width) if text[:, place].count()]:
+        raise RoughcutError(
+            f"Column {beyond[0] + 1} of the sheet {sheet!r} has cells, but none near its top. Name or clear it."
+        )
+    columns = text.get_columns()
+    if len(text):
+        typed, numbers = load(skipped + first, schema_sample_rows=None), load(skipped + first, dtypes="float")
+        columns = [_best(*forms) for forms in zip(columns, typed, numbers, strict=True)]
+    frame = pl.DataFrame([column.alias(name) for name, column in zip(grid.names, columns, strict=False)])
+    frame = frame.filter(pl.any_horizontal(pl.all().cast(pl.String).str.strip_chars() != ""))
+    words = [column.head(100) for column in frame if column.dtype == pl.String]
+    marked = pl.concat(words) if words else pl.Series([], dtype=pl.String)
+    decimal = reading.decimal or decimal_mark(marked) or (None if marked.str.contains(r"\d,\d").any() else ".")
+    layout = {"sheet": sheet, "header": grid.header, "skip_rows": skipped + grid.start, "decimal": decimal}
+    return Source.of(frame, layout=layout, notices=grid.notices)
+
+
+def _best(text: pl.Series, typed: pl.Series, numbers: pl.Series) -> pl.Series:
+    """A column of one type as it is, and any other as text, with the digits that the reader's text drops."""
+    if typed.dtype == pl.Float64 and (typed.drop_nulls().abs() < 1e15).all() and (typed.drop_nulls() % 1 == 0).all():
+        return typed.cast(pl.Int64)
+    if typed.dtype not in (pl.String, pl.Null):
+        return typed
+    rounded = (text.cast(pl.Float64, strict=False) != numbers).fill_null(False)
+    return numbers.cast(pl.String).zip_with(rounded, text)
