@@ -279,3 +279,10 @@ def test_inspect(cli):
     ]
     assert found["contradictions"] == {"rows": 4, "groups": 2, "examples": [[0, 3], [2, 4]]}
     assert "different classes: 1, 4" in cli("inspect", "t.csv").out
+
+
+def test_orange_headers(read):
+    tabs = "a\tb\ty\nd\tc\td\n\t\t\n1\t2\tp\n2\t3\tq\n"
+    commas = "Title\na,b,y,\ndiscrete,continuous,p q,\n,,class,\n1,2,p,\n2,3,q,\n"
+    assert cells(read(tabs)) == cells(read(commas)) == {"a": ["1", "2"], "b": [2, 3], "y": ["p", "q"]}
+    assert read("a,b\nc,d\nc,m\nd,c\n").n_rows == 3

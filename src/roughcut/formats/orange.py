@@ -15,29 +15,44 @@ _ROLES = {"c": "class", "m": "meta", "i": "ignore", "w": "weight"}
 
 
 def claims(head: bytes) -> bool:
-    """Whether the second line has types and the third roles."""
-    lines = head.decode(errors="replace").split("\n", 3)
-    if len(lines) < 4 or "\t" not in lines[0]:
-        return False
-    types, roles = [cell.strip() for cell in lines[1].split("\t")], re.split(r"(?<!\\)\s+", lines[2].strip())
-    typed = any(cell in _KINDS for cell in types) and all(cell in _KINDS or not cell or " " in cell for cell in types)
-    sparse_roles = not all(cell.strip() for cell in lines[2].split("\t")) or len(lines[2].split("\t")) < len(types)
-    return (
-        typed
-        and sparse_roles
-        and all(_ROLES.get(role, role) in _ROLES.values() or "=" in role or not role for role in roles)
-    )
+    """Whether a row near the top has types, and the next has roles."""
+    return _header(head) is not None
+
+
+def _header(data: bytes) -> tuple[str, int, list[list[str]]] | None:
+    """The delimiter, the lines up to the first row of cells, and the three rows."""
+    for delimiter in "\t,;":
+        try:
+            head = list(itertools.islice(records(data, delimiter, 0), 10))
+        except RoughcutError:
+            continue
+        rows = [(line, [cell.strip() for cell in row]) for line, row in head]
+        filled = [(line, row) for line, row in rows if any(row)]
+        for (_, names), (line, types), (after, roles) in zip(filled, filled[1:], filled[2:], strict=False):
+            if (
+                len(names) < 2
+                or not set(types) & set(_KINDS)
+                or any(t and t not in _KINDS and " " not in t for t in types)
+            ):
+                continue
+            words = re.split(r"(?<!\\)\s+", " ".join(roles).strip())
+            spelt_out = any(len(word) > 1 for word in types + words)
+            if all(_ROLES.get(w, w) in _ROLES.values() or "=" in w for w in words) and (spelt_out or not all(roles)):
+                return delimiter, after, [names, types, roles]
+            if after > line + 1 and delimiter == "\t":  # the row of roles is empty
+                return delimiter, line + 1, [names, types, []]
+    return None
 
 
 def read(data: bytes, name: str, reading: Reading) -> Source:
     """The first class column is the target. Meta, weight and other class columns are ignored."""
-    rows = [row for _, row in itertools.islice(records(data, "\t", 0), 3)]
-    if len(rows) < 3 or not rows[0]:
-        raise RoughcutError("An Orange file has three header lines, and this one ends sooner.")
+    if (header := _header(data)) is None:
+        raise RoughcutError("It lacks Orange's three header rows: names, types and roles.")
+    delimiter, skipped, rows = header
     notices = list[Notice]()
-    names = unique_names(rows[0], notices)
-    source = Source(names, Body(data, "\t", 3, names, reading).load, {"decimal": "."}, notices=notices)
-    for column, declared in zip(names, map(str.strip, rows[1]), strict=False):
+    names = unique_names(rows[0][: max(place for place, cell in enumerate(rows[0], 1) if cell)], notices)
+    source = Source(names, Body(data, delimiter, skipped, names, reading).load, {"decimal": "."}, notices=notices)
+    for column, declared in zip(names, rows[1], strict=False):
         if declared:
             source.kinds[column] = _KINDS.get(declared, "categorical")  # or else a list of its values
     for column, cell in zip(names, rows[2], strict=False):

@@ -18,7 +18,7 @@ from roughcut.formats.source import Reading, Source
 from roughcut.formats.values import Interpreter
 from roughcut.settings import check_choice
 from roughcut.table.column import Column
-from roughcut.table.convert import MAX_CELLS, Loaders, check_size
+from roughcut.table.convert import MAX_CELLS, Loader, Loaders, check_size
 from roughcut.table.decision_table import ColumnKey, ColumnKeys, DecisionTable, find_columns
 
 
@@ -169,7 +169,9 @@ def to_table(
         )
 
     with ThreadPoolExecutor(pl.thread_pool_size()) as threads:
-        loaders = [threads.submit(load, name).result if n_rows > 20_000 else partial(load, name) for name in names]
+        loaders: list[Loader] = [
+            threads.submit(load, name).result if n_rows > 20_000 else partial(load, name) for name in names
+        ]
         table = DecisionTable(
             Loaders(names, loaders), class_name, categorical=as_categories, numeric=as_numbers, ignore=ignored
         )

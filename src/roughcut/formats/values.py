@@ -1,6 +1,7 @@
 """From a source's cells to columns: their kinds, values and gaps, and what is doubtful about them."""
 
 import dataclasses
+import unicodedata
 from collections import defaultdict
 
 import narwhals.stable.v2 as nw
@@ -127,14 +128,15 @@ class Interpreter:
         return False
 
     def _alike(self, column: Column) -> list[list[str]]:
-        """The labels that differ only in case or spaces, or that spell one number; the commonest first."""
+        """The labels that differ only in case, spaces, width or a final period, or that spell one number; the commonest first."""
         if len(column.labels) > 10_000:
             return []
         counts, groups = np.bincount(column.values)[: len(column.labels)], defaultdict(list)
         for code in np.argsort(-counts, kind="stable"):
             label = column.labels[code]
             number = convert.number_or_none(label) if len(label) < 16 else None
-            groups["".join(label.casefold().split()) if number is None else repr(number)].append(label)
+            word = "".join(unicodedata.normalize("NFKC", label).casefold().split()).removesuffix(".")
+            groups[word if number is None else repr(number)].append(label)
         return [group for group in groups.values() if len(group) > 1]
 
 

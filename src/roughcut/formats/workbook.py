@@ -26,7 +26,7 @@ def claims(head: bytes) -> bool:
 
 
 def read(data: bytes, name: str, reading: Reading) -> Source:
-    """Read one sheet; by default the first that holds something."""
+    """Read one sheet; by default the first that has two columns or more."""
     import fastexcel
 
     if data.startswith(b"\xd0\xcf\x11\xe0"):
@@ -71,7 +71,7 @@ def _choose(book: Any, wanted: str | int | None) -> tuple[str, list[Notice]]:
         if not isinstance(place, int) or not 0 <= place < len(names):
             raise unknown("sheet", wanted, names)
         return names[place], []
-    filled = names if len(names) == 1 else [n for n in names if book.load_sheet(n, n_rows=2, header_row=None).width]
+    filled = names if len(names) == 1 else [n for n in names if book.load_sheet(n, n_rows=2, header_row=None).width > 1]
     if not filled:
         raise RoughcutError("It holds no table.")
     message = f"Read the sheet {filled[0]!r}, and not {listed(filled[1:])}. sheet (--sheet) chooses another."
