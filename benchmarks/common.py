@@ -8,7 +8,6 @@ import warnings
 from pathlib import Path
 
 import numpy as np
-import scipy.io
 from sklearn.datasets import make_classification
 
 import roughcut as rc
@@ -22,8 +21,7 @@ warnings.simplefilter("ignore", rc.RoughcutWarning)
 def public(name, **options):
     """A public table, by the stem of its file."""
     if (path := DATA / f"wide/{name}.mat").exists():
-        saved = scipy.io.loadmat(path)
-        return rc.DecisionTable(saved["X"], saved["Y"], **options)
+        return rc.read_table(path, **options)
     return rc.read_table(DATA / f"{name if '/' in name else f'uci/{name}'}.csv", **options)
 
 
@@ -49,12 +47,12 @@ def timed(job, repeats=5):
     return result, min(times)
 
 
-def in_own_process(program):
-    """The seconds and the peak megabytes of a Python program, on its second run (kernels cached)."""
+def in_own_process(program, warm_up=None):
+    """The seconds and the peak megabytes of a Python program, once it or `warm_up` has cached the kernels."""
     # ru_maxrss would start from this process's own peak.
     report = "\nprint([line for line in open('/proc/self/status') if 'VmHWM' in line][0].split()[1])"
     command = [sys.executable, "-W", "ignore", "-c", program + report]
-    subprocess.check_output(command, cwd=ROOT)
+    subprocess.check_output([*command[:-1], warm_up or program], cwd=ROOT)
     output, seconds = timed(lambda: subprocess.check_output(command, cwd=ROOT), 1)
     return seconds, int(output.split()[-1]) / 1024
 

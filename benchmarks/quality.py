@@ -1,18 +1,14 @@
-"""The default method beside other selectors that get the same number of columns.
-
-The peers' rankings do not depend on roughcut, so they are kept under benchmarks/results.
-"""
+"""The default method beside other selectors that get the same number of columns."""
 
 import sys
-import warnings
 
-import joblib
 import numpy as np
 
-import roughcut as rc
-from benchmarks.common import ROOT, print_table, public
-from benchmarks.folds import folds_of
+from benchmarks.common import print_table, public
 from benchmarks.peers import PEERS
+from roughcut.experiments.entry import make_plan
+from roughcut.experiments.folds import CLASSIFIERS
+from roughcut.experiments.running import run_plan
 
 _UCI = """adult breast-cancer-wisconsin credit dermatology diabetes glass heart hepatitis ionosphere kr-vs-kp letter
 lymphography mushroom satimage shuttle sonar soybean spambase splice tic-tac-toe vote waveform wdbc wine zoo""".split()  # noqa: SIM905
@@ -21,35 +17,26 @@ HALVES = {"development": _UCI[::2] + _WIDE[::2], "held-out": _UCI[1::2] + _WIDE[
 FOLDS, MOST_ROWS = 5, 1000
 
 
-def folds(name, seed=0):
-    return folds_of(public(name), FOLDS, seed, MOST_ROWS)
+def sampled(name):
+    """At most MOST_ROWS random rows, without the classes that are too small to split."""
+    table = public(name)
+    rows = np.sort(np.random.default_rng(0).permutation(table.n_rows)[:MOST_ROWS])
+    return table._on_rows(rows[np.bincount(table.y[rows])[table.y[rows]] >= FOLDS])
 
 
-def rankings(name, seed=0):
-    """For each fold, each peer's order of the columns."""
-    path = ROOT / f"benchmarks/results/rankings-{name}-{seed}.joblib"
-    if not path.exists():
-        path.parent.mkdir(exist_ok=True)
-        with warnings.catch_warnings(action="ignore"):
-            joblib.dump([{peer: rank(fold) for peer, rank in PEERS.items()} for fold in folds(name, seed)], path)
-    return joblib.load(path)
-
-
-def measure(name):
-    """Means over the folds: columns, columns kept, then the accuracy of all, of ours and of each peer."""
-    rows = []
-    for fold, ranked in zip(folds(name), rankings(name), strict=True):
-        every = range(fold.X.shape[1])
-        with warnings.catch_warnings(action="ignore"):
-            ours = rc.select(fold.table()).indices or every
-        subsets = [every, ours, *(ranked[peer][: len(ours)] for peer in PEERS)]
-        rows.append([len(every), len(ours), *(100 * fold.balanced_accuracy(subset) for subset in subsets)])
-    return np.mean(rows, axis=0)
+def figures(comparison, name):
+    """The columns, the columns kept, then the accuracy of all, of ours and of each peer."""
+    ours, *peers, every = (result for result in comparison.results if result.table == name)
+    return [every.size, ours.size, *(100 * result.balanced_accuracy for result in (every, ours, *peers))]
 
 
 def report(half):
     names = HALVES[half]
-    results = np.array(joblib.Parallel(-1)(joblib.delayed(measure)(name) for name in names))
+    plan = make_plan("auto", [], list(CLASSIFIERS), None, FOLDS, 1, None, 0)
+    plan.baselines = PEERS
+    comparison = run_plan(plan, {name: sampled(name) for name in names})
+    assert not any(result.failed for result in comparison.results), comparison.warnings
+    results = np.array([figures(comparison, name) for name in names])
     means = results.mean(axis=0)
     rows = [[name, f"{r[0]:.0f}", *(f"{value:.1f}" for value in r[1:])] for name, r in zip(names, results, strict=True)]
     rows.append(["mean", "", *(f"{value:.1f}" for value in means[1:])])

@@ -28,5 +28,6 @@ if __name__ == "__main__":
     jobs = ("sonar", sonar.X, sonar.y), ("2,000 × 30", *numeric_table(2000, 30))
     print_table(["table", "`pso-gkfra`", "plain loop", "plain loop, no subset twice"], (row(*job) for job in jobs))
     for options in ("method='pso-gkfra'", "method='gl-afs'", "model=rc.Pawlak(), search=rc.AntColony()"):
-        seconds, peak = in_own_process(f"from benchmarks.common import *; rc.select(public('colon'), {options})")
+        program = f"from benchmarks.common import *; rc.select(public('colon'), {options})"
+        seconds, peak = in_own_process(program, program.replace("colon", "zoo"))
         print(f"\ncolon, {options}: {seconds:.1f} s, peak {peak:.0f} MB")

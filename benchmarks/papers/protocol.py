@@ -5,15 +5,19 @@ import functools
 import numpy as np
 
 from benchmarks.common import public
-from benchmarks.folds import folds_of
+from roughcut.experiments.folds import CLASSIFIERS, Fold, splits
 
 table_named = functools.cache(public)
-_folds = functools.cache(lambda name: folds_of(table_named(name), 10))
+
+
+@functools.cache
+def _folds(name):
+    return [Fold(table_named(name), *rows, 0) for rows in splits(table_named(name), 10, 0)]
 
 
 @functools.cache
 def _accuracy(name, columns, classifier):
-    return 100 * np.mean([(f.predictions(columns, classifier) == f.y[f.test]).mean() for f in _folds(name)])
+    return 100 * np.mean([fold.scores(columns, {"": CLASSIFIERS[classifier]})[0][""] for fold in _folds(name)])
 
 
 def summary(name, subsets, *classifiers):

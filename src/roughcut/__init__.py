@@ -11,6 +11,8 @@ if TYPE_CHECKING:
     from roughcut.errors import RoughcutError as RoughcutError
     from roughcut.errors import RoughcutWarning as RoughcutWarning
     from roughcut.estimators.selector import RoughSelector as RoughSelector
+    from roughcut.experiments.comparison import Comparison as Comparison
+    from roughcut.experiments.entry import compare as compare
     from roughcut.formats.reading import read_table as read_table
     from roughcut.models.fuzzy_rough import FuzzyRough as FuzzyRough
     from roughcut.models.measure import Measure as Measure
@@ -18,6 +20,8 @@ if TYPE_CHECKING:
     from roughcut.models.multigranulation import Multigranulation as Multigranulation
     from roughcut.models.neighborhood import Neighborhood as Neighborhood
     from roughcut.models.pawlak import Pawlak as Pawlak
+    from roughcut.report.export import write_report as write_report
+    from roughcut.report.plots import plot as plot
     from roughcut.searches.ant_colony import AntColony as AntColony
     from roughcut.searches.exact import Exact as Exact
     from roughcut.searches.greedy import Greedy as Greedy
@@ -35,6 +39,7 @@ __version__ = "0.1.0"
 
 _HOMES = {
     "AntColony": "searches.ant_colony",
+    "Comparison": "experiments.comparison",
     "DecisionTable": "table.decision_table",
     "Exact": "searches.exact",
     "FuzzyRough": "models.fuzzy_rough",
@@ -49,13 +54,16 @@ _HOMES = {
     "RoughcutError": "errors",
     "RoughcutWarning": "errors",
     "Selection": "selection.result",
+    "compare": "experiments.entry",
     "method": "selection.catalog",
+    "plot": "report.plots",
     "read_table": "formats.reading",
     "reducts": "selection.reduct_set",
     "regions": "selection.approximations",
     "score": "selection.entry",
     "select": "selection.entry",
     "significance": "selection.approximations",
+    "write_report": "report.export",
 }
 __all__ = list(_HOMES)
 

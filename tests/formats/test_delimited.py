@@ -26,11 +26,15 @@ SAME = {
     "thousands spaces": GERMAN.replace("1234", "1\xa0234"),
     "thousands commas": CLEAN.replace("1234.5", '"1,234.5"'),
     "percent": CLEAN.replace("1234.5", "123450%").replace("0.25", "25 %").replace("-7.5", "-750%"),
-    "currency": CLEAN.replace("1234.5", "$1234.5").replace("0.25", "$0.25"),
+    "currency": CLEAN.replace("1234.5", "$1234.5").replace("0.25", "$0.25").replace("-7.5", "($7.5)"),
     "full-width digits": CLEAN.replace("1234", "１２３４"),
     "title": "Sales\n\n" + CLEAN,
     "padded title": "Sales,,,\n,,,\n" + CLEAN,
     "details": "Exported,2024-01-01\nBy,me\n" + CLEAN,
+    "title with commas": "Survey, Berlin, 2024, north\n\n" + CLEAN,
+    "comment": "# a, b, c, d, e\n" + CLEAN,
+    "numpy header": "# " + CLEAN.replace(",,", ",?,").replace(",", " "),
+    "dos end": CLEAN + "\x1a",
     "excel hint": "sep=;\n" + GERMAN,
     "blank rows": CLEAN.replace("\n3", "\n\n  \n,,,\n3") + "\n\n",
     "trailing blank line": CLEAN + "\n",
@@ -165,3 +169,37 @@ def test_a_damaged_file(read, content, message):
 def test_the_size_limit(read, content):
     with pytest.raises(rc.RoughcutError, match="--max-cells"):
         read(content, max_cells=10)
+
+
+def lines(pattern):
+    return "".join(pattern.format(n=n, y=("no", "yes")[n % 2]) + "\n" for n in range(20))
+
+
+@pytest.mark.parametrize(
+    ("content", "names", "n_rows"),
+    [
+        (",class\n" + lines("n{n},{y}"), ("column_1",), 20),
+        ("5.1,-,1.4,yes\n" + lines("{n}.5,{n},0,{y}"), ("column_1", "column_2", "column_3"), 21),
+        ("1,,,,no\n" + lines("{n},1,2,3,{y}"), tuple(f"column_{n}" for n in range(1, 5)), 21),
+        ("Exported:,2024-01-05\nx,class\n" + lines("{n},{y}"), ("x",), 20),
+        ("a,b|c,d\n" + lines("{n},x|y,{y}"), ("a", "b|c"), 20),
+        (lines("{n},5;1,5;{y}"), ("column_1", "column_2"), 20),
+        (lines('{n}.0   8   307.0  4  1\t"a {y}"'), tuple(f"column_{n}" for n in range(1, 6)), 20),
+        ('"x" "class"\n' + lines('"{n}" 0.5 "{y}"'), ("column_1", "x"), 20),
+        ("C#a\tcD#c\tmS#n\n" + lines("{n}\t{y}\tw{n}"), ("a", "n"), 20),
+    ],
+)
+def test_layouts(read, content, names, n_rows):
+    table = read(content)
+    assert (table.names, table.n_rows) == (names, n_rows)
+
+
+def test_cells_that_could_be_misread(read):
+    assert cells(read("a,b,y\n" + lines('1.125,"{n},4",{y}')))["a"][0] == 1.125
+    table = read("a,y\n2 million,no\n1%,no\n" + lines("5{n},{y}"))
+    assert (cells(table)["a"][:3], list(notices(table))) == ([None, None, 50], ["stray-text"])
+    assert cells(read("a,y\n-999.0,no\n" + lines("{n},{y}"), missing=["-999"]))["a"][0] is None
+    assert read("a;b;y\n03.2024;3. Okt 2024;no\n11.2024;5. Mär 2024;yes\n").kinds == ("date", "date")
+    assert list(notices(read("a,y\n24/03/01,no\n24/03/02,yes\n"))) == ["short-years"]
+    with pytest.raises(rc.RoughcutError, match="not with the decimal mark"):
+        read("a;y\n" + lines("{n}.25;{y}"), decimal=",")

@@ -286,3 +286,28 @@ def test_orange_headers(read):
     commas = "Title\na,b,y,\ndiscrete,continuous,p q,\n,,class,\n1,2,p,\n2,3,q,\n"
     assert cells(read(tabs)) == cells(read(commas)) == {"a": ["1", "2"], "b": [2, 3], "y": ["p", "q"]}
     assert read("a,b\nc,d\nc,m\nd,c\n").n_rows == 3
+
+
+def test_a_decimal_comma_in_a_sheet_leaves_its_numbers_alone(read):
+    rows = [["a", "b", "y"], [1.125, "0,5", 1], ["?", "1,5", 2], [2.125, 2.5, 1]]
+    assert cells(read(workbook(s=rows))) == {"a": [1.125, None, 2.125], "b": [0.5, 1.5, 2.5], "y": [1, 2, 1]}
+
+
+def test_times_and_durations_in_a_sheet(read):
+    with xlsxwriter.Workbook(out := io.BytesIO()) as book:
+        sheet = book.add_worksheet()
+        sheet.write_row(0, 0, ["at", "for", "y"])
+        for row in (1, 2):
+            for place, style in enumerate(["hh:mm", "[h]:mm", "0"]):
+                sheet.write(row, place, row / 4 if place < 2 else row, book.add_format({"num_format": style}))
+    assert read(out.getvalue()).X.tolist() == [[21_600, 21_600], [43_200, 43_200]]
+
+
+def test_names_of_columns_in_a_matlab_file_are_no_classes(read):
+    assert read(matlab(data=np.eye(5)[:, :3], names=np.array(list("aba"), object))).n_rows == 5
+
+
+def test_decimal_commas_are_written_between_semicolons(cli):
+    Path("in.tsv").write_text("a\tb\ty\n1,125\t0,5\tp\n2,125\t1,5\tq\n")
+    cli("select", "in.tsv", "--method", "quickreduct", "--keep", "a,b", "--output", "out.csv")
+    assert cells(rc.read_table("out.csv"))["a"] == [1.125, 2.125]

@@ -116,3 +116,9 @@ def test_class_quotas(sizes, most):
 def test_one_se_needs_a_model_with_errors():
     with pytest.raises(rc.RoughcutError, match="Pawlak does not estimate"):
         rc.select(wine(), method="auto", model=rc.Pawlak())
+
+
+def test_rows_that_repeat_in_part_get_a_warning():
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(size=(200, 10)), rng.integers(0, 2, 200)
+    assert "repeated-rows" in codes(rc.select(rc.DecisionTable(np.c_[rng.random(400), np.r_[X, X]], np.r_[y, y])))

@@ -114,3 +114,10 @@ def test_the_command_line_says_its_time_limit(cli):
     assert "up to 60 seconds" in result.err
     assert "No fewer columns will do." in result.out
     assert "seconds" not in cli("select", "--sample", "wine", "--method", "smallest", "--time-limit", "inf").err
+
+
+@pytest.mark.parametrize(("least", "cost"), [(13, 22), (15, 26), (18, 34)])
+def test_costs_with_a_least_size(least, cost):
+    search = rc.Exact(costs=np.arange(34) % 5 + 1)
+    selection = rc.select(uci("dermatology"), model=rc.Pawlak(), search=search, min_features=least, time_limit=60)
+    assert (selection.cost, selection.optimal) == (cost, True)

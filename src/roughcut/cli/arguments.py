@@ -3,6 +3,8 @@
 import csv
 import dataclasses
 import json
+import shlex
+import sys
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
@@ -25,7 +27,7 @@ _WORDS = {"true": True, "false": False, "none": None, "inf": float("inf")}
 def reading_of(given: FileOptions) -> Reading:
     """The options that say how to read a file."""
     values = {field.name: getattr(given, field.name) for field in dataclasses.fields(FileOptions)}
-    values["missing"] = None if given.missing is None else _parts(given.missing)
+    values["missing"] = None if given.missing is None else parts(given.missing)
     return Reading(**{name: value for name, value in values.items() if value is not None})
 
 
@@ -61,10 +63,11 @@ def column_names(text: str | None, names: Sequence[str]) -> list[str]:
     """The columns of a list such as ``a,b``. A name with a comma goes in double quotes."""
     if not text:
         return []
-    return [column_name(part, names) for part in ([text] if text in names else _parts(text)) if part]
+    return [column_name(part, names) for part in ([text] if text in names else parts(text)) if part]
 
 
-def _parts(text: str) -> list[str]:
+def parts(text: str) -> list[str]:
+    """What lies between the commas."""
     return next(csv.reader(text.splitlines(keepends=True), skipinitialspace=True), [])
 
 
@@ -91,10 +94,11 @@ def apply_settings(assignments: Iterable[str] | None, **targets: Settings) -> No
         if not equals or not setting or owner not in targets:
             forms = " or ".join(f"{name}.NAME=VALUE" for name in targets)
             raise RoughcutError(f"--set takes {forms}, not {assignment!r}.")
-        targets[owner].set_params(**{setting.replace("-", "_").replace(".", "__"): _value(text.strip())})
+        targets[owner].set_params(**{setting.replace("-", "_").replace(".", "__"): value_of(text.strip())})
 
 
-def _value(text: str) -> Any:
+def value_of(text: str) -> Any:
+    """The value of a setting."""
     if text.lower() in _WORDS:
         return _WORDS[text.lower()]
     if text in map(kebab_name, catalog.MODELS):
@@ -105,3 +109,8 @@ def _value(text: str) -> Any:
         except ValueError:
             continue
     return text
+
+
+def command_line() -> str:
+    """The command that is running, as it can be typed again."""
+    return shlex.join(["roughcut", *sys.argv[1:]])

@@ -30,6 +30,7 @@ Seed = Annotated[int, option("--seed", "N", "The seed of all that is random. Def
 Output = Annotated[
     Path | None, option("--output", "FILE", "Write the selected columns and the class: .csv, .xlsx, .parquet or .arff.")
 ]
+Report = Annotated[Path | None, option("--report", "FILE.html", "Write a page to send to a colleague.")]
 
 Text = str | None
 

@@ -67,4 +67,10 @@ def command(
         print(found.to_json(count_only=count))
     terminal.show_warnings(found.warnings)
     if not document and not found.complete:
-        terminal.say("There are more: raise --limit or --time-limit, or lower --max-size.", "yellow", stderr=True)
+        limited = found.count == (limit or _MOST_LISTED)
+        more = (
+            "There are more. --limit raises the limit."
+            if limited
+            else "There may be more: time ran out. --time-limit gives more."
+        )
+        terminal.say(more, "yellow", stderr=True)

@@ -33,18 +33,22 @@ def command(
     jobs: options.Jobs = None,
     seed: options.Seed = 0,
     output: options.Output = None,
+    report: options.Report = None,
     as_json: options.Json = False,
 ) -> None:
     """Select the columns that decide the class."""
     from roughcut.cli import arguments
+    from roughcut.files import check_writable
     from roughcut.formats import writing
-    from roughcut.report import terminal
+    from roughcut.report import export, terminal
     from roughcut.selection import catalog
     from roughcut.selection.run import run
     from roughcut.selection.scope import Controls
 
     if output is not None:
         writing.check_output(output, file)
+    if report is not None:
+        check_writable(report, export.SELECTION_SUFFIXES, [file])
     source, table = arguments.open_table(file, given)
     pair = catalog.resolve(table, method, arguments.model_named(model), arguments.search_named(search))
     arguments.apply_settings(settings, model=pair[0], search=pair[1])
@@ -66,7 +70,7 @@ def command(
     with terminal.watching() as watcher:
         selection = run(table, None, *pair, controls, watcher)
         explain = table.n_columns <= 60 and table.n_rows <= 10_000 if explain is None else explain
-        if explain or as_json:
+        if explain or as_json or report:
             watcher.status("explaining")
             selection._explain()
     if as_json:
@@ -80,3 +84,6 @@ def command(
             source, arguments.reading_of(given), selection.selected, table.target, output, categorical
         )
         terminal.say(f"Wrote {output}", stderr=True)
+    if report is not None:
+        export.write_report(selection, report, command=arguments.command_line())
+        terminal.say(f"Wrote {report}", stderr=True)

@@ -77,8 +77,7 @@ class RoughSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
     def fit(self, X: Any, y: Any) -> Self:
         """Select columns of `X`, of shape (n_rows, n_columns), that decide the classes `y`."""
         table = table_to_fit(self, X, y, categorical=self.categorical, ignore=self.ignore)
-        controls = Controls(**{field.name: getattr(self, field.name) for field in dataclasses.fields(Controls)})
-        self.selection_ = run(table, self.method, self.model, self.search, controls)
+        self.selection_ = run(table, self.method, self.model, self.search, self._controls())
         chosen = self.selection_.indices
         if not chosen:
             allowed = [position for position, name in enumerate(table.names) if name not in table._ignored]
@@ -119,6 +118,9 @@ class RoughSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
                     setattr(self, half, settings)
             super().set_params(**nested)
         return self
+
+    def _controls(self) -> Controls:
+        return Controls(**{field.name: getattr(self, field.name) for field in dataclasses.fields(Controls)})
 
     def _get_support_mask(self) -> Flags:
         check_is_fitted(self, "selection_")

@@ -6,7 +6,14 @@ import polars as pl
 
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _D, _M, _Y, _ANY_Y = r"(?<d>\d\d?)", r"(?<m>\d\d?)", r"(?<y>\d{4})", r"(?<y>\d{4}|\d\d)"
-_NAME = rf"(?<m>{'|'.join(_MONTHS)})[a-z]*\.?"
+_NUMBERS = {name: str(number) for number, name in enumerate(_MONTHS, 1)} | {
+    "mär": "3",
+    "mai": "5",
+    "okt": "10",
+    "dez": "12",
+}
+_NAME = rf"(?<m>{'|'.join(_NUMBERS)})[a-z]*\.?"
+MONTH_AND_YEAR = r"^(0[1-9]|1[0-2])[./]((19|20)\d\d)$"
 _CLOCK = r"(?<h>[01]?\d|2[0-3]):(?<n>[0-5]\d)(?::(?<s>[0-5]\d(?:\.\d+)?))? ?(?<half>[ap]m)?"
 _TIME = rf"(?:(?:t|,? +){_CLOCK} ?(?:z|utc|(?<zh>[+-]\d\d):?(?<zm>\d\d)?)?)?"
 _SURE = (
@@ -27,7 +34,7 @@ class Dates(NamedTuple):
 
 def read_dates(cells: pl.Series, day_first: bool | None) -> Dates:
     """Without `day_first`, the order of day and month is the one under which more cells are dates."""
-    cells = cells.str.to_lowercase()
+    cells = cells.str.to_lowercase().str.replace(MONTH_AND_YEAR, "${2}-${1}-1").str.replace(r"^(\d{4}-\d\d)$", "${1}-1")
     sure = _first_match(cells, _SURE)
     if sure.null_count() == cells.null_count():
         return Dates(sure, None)
@@ -59,7 +66,7 @@ def _clock_seconds() -> pl.Expr:
 
 
 def _first_match(cells: pl.Series, patterns: tuple[str, ...], *, swap: bool = False) -> pl.Series:
-    month = pl.col("m").replace(_MONTHS, [str(number) for number in range(1, 13)])
+    month = pl.col("m").replace(_NUMBERS)
     century = (
         pl.when(pl.col("y").str.len_chars() > 2)
         .then(pl.lit(""))

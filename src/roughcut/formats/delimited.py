@@ -23,7 +23,7 @@ from roughcut.table.convert import check_size
 
 _HEAD_ROWS, _HEAD_BYTES, _LONGEST_LINE = 120, 1 << 20, 1 << 25
 _WHOLE = re.compile(r"-?[0-9]{1,15}")
-_PLAIN = re.compile(r"-?([0-9]{1,15}(\.[0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]+)?")
+_PLAIN = re.compile(r"-?(?!0[0-9])([0-9]{1,15}(\.[0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]+)?")
 
 Record = tuple[int, list[str]]  # the line on which a row starts, and its cells
 
@@ -35,7 +35,15 @@ def read(data: bytes, name: str, reading: Reading) -> Source:
     delimiter = reading.delimiter or (hint[1].decode() if hint else _find_delimiter(data, skipped))
     head = head_records(data, delimiter, skipped)
     rows = [[cell.strip() for cell in row] for _, row in head]
-    grid = find_grid(rows, _usual_width(rows)[0], reading, expect_header=not name.endswith(".data"))
+    width = _usual_width(rows)[0]
+    for row in itertools.takewhile(lambda row: not row or row[0].startswith("#"), rows):
+        if row[:1] == ["#"] and len(row) == width + 1:  # NumPy's header
+            del row[0]
+        elif len(row) != width:  # a comment
+            row.clear()
+    if delimiter in "\t " and data.startswith(b'"') and rows and len(rows[0]) == width - 1 > 0:
+        rows[0].insert(0, "")  # R gives the names of its rows no heading
+    grid = find_grid(rows, width, reading, expect_header=not name.endswith(".data"))
     first = grid.start + grid.header
     body = Body(
         data, delimiter, head[first][0] - 1 if first < len(head) else data.count(b"\n") + 1, grid.names, reading
@@ -62,7 +70,8 @@ def records(data: bytes, delimiter: str, skipped: int) -> Iterator[Record]:
             yield line, row
             line = skipped + reader.line_num + 1
     except csv.Error as error:
-        raise RoughcutError(f"Line {line} has a quote that does not close, or an overlong cell ({error}).") from None
+        remedy = " If it is a title, skip it with --skip-rows." * (line < 10)
+        raise RoughcutError(f"Line {line} has a quote out of place, or an overlong cell ({error}).{remedy}") from None
 
 
 def head_records(data: bytes, delimiter: str, skipped: int) -> list[Record]:
@@ -84,8 +93,8 @@ def _usual_width(rows: Sequence[Sequence[str]]) -> tuple[int, float]:
 
 
 def _find_delimiter(data: bytes, skipped: int) -> str:
-    """The one that gives the most rows one width. A comma may be a decimal mark, so it loses ties."""
-    shares = {}
+    """The one that gives the most rows one width, and then the most cells. A decimal comma is none."""
+    fits = {}
     rows: dict[str, list[list[str]]] = {}
     for delimiter in "\t;|, ":
         found = rows.setdefault(delimiter, [])
@@ -95,12 +104,21 @@ def _find_delimiter(data: bytes, skipped: int) -> str:
             except RoughcutError:  # the wrong delimiter, or else it is raised again
                 found.append(["?"])
         width, share = _usual_width(found)
-        shares[delimiter] = share * (width > 1)
-    best = max("\t;|,", key=shares.__getitem__)
-    only_decimals = all(re.fullmatch(r"[^,]*|-?\d+,\d+", cell) for row in rows[" "] for cell in row)
-    if shares[" "] >= max(shares[best], 0.5) and (shares[best] < 0.3 or (best == "," and only_decimals)):
+        fits[delimiter] = share * (width > 1), width
+
+    def most_cells(delimiter: str, pattern: str, having: str = "") -> bool:
+        cells = [cell for row in rows[delimiter] for cell in row if having in cell]
+        return sum(bool(re.fullmatch(pattern, cell)) for cell in cells) >= 0.7 * len(cells)
+
+    for other in "\t;| ":
+        if fits[other][0] >= max(fits[","][0], 0.5) and most_cells(other, r"\s*-?[\d.]+,\d+ ?\S?\s*", ","):
+            fits[","] = 0.0, 0
+    best = max("\t;|,", key=fits.__getitem__)
+    (share, width), (best_share, best_width) = fits[" "], fits[best]
+    aligned = share >= best_share and best == "\t" and width > 2 * best_width and most_cells(" ", r"[-\d.?]+")
+    if aligned or (share >= 0.5 and best_share < 0.3):
         return " "
-    return best if shares[best] else ","
+    return best if best_share else ","
 
 
 @dataclass
@@ -116,15 +134,9 @@ class Body:
     def __post_init__(self) -> None:
         self._head = [row for _, row in head_records(self.data, self.delimiter, self.skipped) if any(row)]
         cells = [cell for row in self._head for cell in row[-300:] if "," in cell or "." in cell]
-        # Between semicolons, 1.234 may well be over a thousand. Elsewhere only 1,234 is in doubt.
+        # Between semicolons, 1.234 may well be over a thousand. Between tabs, only 1,234 is in doubt.
         unclear = self.delimiter == ";" or (self.delimiter != "," and any("," in cell for cell in cells))
-        needed = "." if any(map(re.compile(r"\s*-?\d*\.(\d\d?|\d{4,})$").match, cells[:50])) and not unclear else None
-        self.decimal = (
-            self.reading.decimal
-            or needed
-            or decimal_mark(pl.Series(cells, dtype=pl.String))
-            or (None if unclear else ".")
-        )
+        self.decimal = self.reading.decimal or (decimal_mark(pl.Series(cells, dtype=pl.String)) if unclear else ".")
         if len(self.data) > self.reading.max_cells:
             per_row = max(1, sum(len(cell) + 1 for row in self._head for cell in row) // max(1, len(self._head)))
             if 2 * len(self.data) // per_row * len(self.names) > self.reading.max_cells:

@@ -54,13 +54,17 @@ def _below_titles(rows: Rows, live: list[int], width: int, gaps: list[str]) -> i
     """Rows that are nearly empty go if a header follows them. Without one, only short lines of text do."""
     most = 0
     for place, index in enumerate(live[:_MOST_TITLE_ROWS]):
-        if place and _filled(rows[index]) > most and len(rows[index]) >= width:
+        row, above = rows[index], rows[live[place - 1]]
+        # A blank line, or a detail such as "Exported:", also parts a title from a row that has only words.
+        parted = place <= 5 and (index > live[place - 1] + 1 or above[0].endswith(":"))
+        parted = (
+            parted and _filled(row) >= width - 1 and not any(cell in gaps[1:] or _VALUE.fullmatch(cell) for cell in row)
+        )
+        if place and (parted or (most <= max(2, width / 2) and _filled(row) > most)) and len(row) >= width:
             verdict = _is_header([rows[later] for later in live[place:]], gaps, expected=True)
-            if verdict or (verdict is None and most == 1):
+            if verdict or (verdict is None and most == 1 and (width > 2 or not above[-1] or len(above) == 1)):
                 return index
         most = max(most, _filled(rows[index]))
-        if most > max(2, width / 2) and len(rows[index]) >= width - 1:
-            break
     titles = (index for index in live if len(rows[index]) >= min(width, 2) or _VALUE.fullmatch(rows[index][0]))
     return next(titles, live[0])
 
@@ -77,7 +81,7 @@ def _is_header(table: Rows, gaps: list[str], expected: bool) -> bool | None:
             continue
         if sum(bool(_VALUE.fullmatch(other)) for other in below) >= 0.7 * len(below):
             numbers += bool(_VALUE.fullmatch(cell))
-            words += not _VALUE.fullmatch(cell)
+            words += not _VALUE.fullmatch(cell) and any(map(str.isalnum, cell))
         elif cell in below:
             known += 1
         elif 2 * len(set(below)) <= len(below):
@@ -86,6 +90,6 @@ def _is_header(table: Rows, gaps: list[str], expected: bool) -> bool | None:
             unique += 1
     if not expected:
         return words + new > numbers + known + 1 or (words > 0 and not numbers + known)
-    if words or new > known:
+    if (words or new > known) and not (known and numbers > words):
         return True
     return False if numbers or known > new + unique else None

@@ -13,6 +13,8 @@ from roughcut.errors import RoughcutError, listed
 from roughcut.formats.source import Reading, Source
 from roughcut.table.convert import check_size
 
+_CLASS_NAMES = ("y", "gnd", "label", "labels", "class", "classes", "target", "targets")
+
 
 def claims(head: bytes) -> bool:
     """By the header of version 5 and later."""
@@ -45,11 +47,13 @@ def _choose(shapes: dict[str, tuple[int, ...]]) -> tuple[str, str | None]:
     matrices = [key for key, shape in shapes.items() if len(shape) == 2 and min(shape) > 1]
     matrices = [key for key in shapes if key in ("X", "x") and len(shapes[key]) == 2] or matrices
     if len(matrices) == 1:
-        lengths = shapes[matrices[0]]
-        vectors = [k for k, s in shapes.items() if k != matrices[0] and math.prod(s) == max(s) and max(s) in lengths]
-        named = [key for key in shapes if key in ("Y", "y")]
-        if len(named or vectors) <= 1 and set(named) <= set(vectors):
-            return matrices[0], next(iter(named or vectors), None)
+        n_rows, n_columns = shapes[matrices[0]]
+        lengths = {key: max(s) for key, s in shapes.items() if key != matrices[0] and math.prod(s) == max(s)}
+        named = [key for key in shapes if key.lower() in _CLASS_NAMES and key != matrices[0]]
+        # Only a name shows that a vector as long as a row holds classes, and not the names of the columns.
+        vectors = named or [key for key, length in lengths.items() if length == n_rows]
+        if len(vectors) <= 1 and all(lengths.get(key) in (n_rows, n_columns) for key in vectors):
+            return matrices[0], next(iter(vectors), None)
     found = listed([f"{key} ({' × '.join(map(str, shape))})" for key, shape in shapes.items()]) or "nothing"
     raise RoughcutError(f"It should hold X and a Y with one class for each row, or one matrix, but holds {found}.")
 

@@ -40,8 +40,8 @@ def read_numbers(cells: pl.Series, mark: str | None, usual: str | None = None) -
     bare, units = cells.str.replace(_UNIT, ""), cells.str.extract(f"({_UNIT})").str.strip_chars()
     mark = mark or decimal_mark(bare) or usual
     valid = bare.str.contains(_GRAMMARS[mark or "."])
-    if len(found := units.filter(valid).drop_nulls().mode().sort()):
-        valid &= units.is_null() | (units == found[0])
+    usual_unit = units.filter(valid).fill_null("").mode().sort().head(1)
+    valid &= units.fill_null("").is_in(usual_unit.to_list()) | (bare == "0")
     doubtful = cells.filter(valid & bare.str.contains("[.,]"))
     digits = bare.str.replace_all(r"[. '’]" if mark == "," else r"[, '’]", "").str.replace(",", ".", literal=True)
     values = digits.cast(pl.Float64, strict=False).set(~valid.fill_null(False), None)
@@ -50,5 +50,6 @@ def read_numbers(cells: pl.Series, mark: str | None, usual: str | None = None) -
 
 
 def _plain(cells: pl.Series) -> pl.Series:
-    """Full-width digits, no-break spaces and the typeset minus in their plain forms."""
-    return cells.str.normalize("NFKC").str.replace("−", "-", literal=True).str.strip_chars()
+    """Full-width digits, no-break spaces and the minus of typesetters and accountants in their plain forms."""
+    cells = cells.str.normalize("NFKC").str.replace("−", "-", literal=True).str.strip_chars()
+    return cells.str.replace(r"^\(([$€£¥]?[0-9][0-9.,]*)\)$", "-${1}").str.replace("^-([$€£¥])", "${1}-")

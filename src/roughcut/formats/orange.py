@@ -12,6 +12,7 @@ _KINDS: dict[str, Kind] = {"c": "numeric", "continuous": "numeric", "numeric": "
 _KINDS |= dict.fromkeys(("d", "discrete", "categorical", "s", "string", "text"), "categorical")
 _KINDS |= dict.fromkeys(("t", "time"), "date")
 _ROLES = {"c": "class", "m": "meta", "i": "ignore", "w": "weight"}
+_PREFIX = re.compile(r"(?s)(?:([cmi])?([CDTS])?#(?=.))?(.*)")  # of the header in one row, as in cD#play
 
 
 def claims(head: bytes) -> bool:
@@ -27,6 +28,10 @@ def _header(data: bytes) -> tuple[str, int, list[list[str]]] | None:
         except RoughcutError:
             continue
         rows = [(line, [cell.strip() for cell in row]) for line, row in head]
+        marks = [_PREFIX.fullmatch(cell) for cell in rows[0][1]] if rows else []
+        if len(marks) > 1 and all(marks) and sum(bool(mark and (mark[1] or mark[2])) for mark in marks) > 1:
+            roles, types, names = ([(mark and mark[group]) or "" for mark in marks] for group in (1, 2, 3))
+            return delimiter, 1, [names, [kind.lower() for kind in types], roles]
         filled = [(line, row) for line, row in rows if any(row)]
         for (_, names), (line, types), (after, roles) in zip(filled, filled[1:], filled[2:], strict=False):
             if (

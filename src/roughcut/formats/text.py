@@ -46,6 +46,7 @@ def as_utf8(data: bytes, encoding: str | None) -> tuple[bytes, str]:
         except UnicodeError as error:
             line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
             raise RoughcutError(f"Line {line} is not {encoding} text. Name another encoding (--encoding).") from None
+    data = data.removesuffix(b"\x1a")  # the end of a file under DOS
     if b"\r" in data:
         data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     if (place := data.find(b"\0")) >= 0:
@@ -63,10 +64,14 @@ def _encoding_of(data: bytes) -> str:
     matches = from_bytes(data, cp_isolation=_ENCODINGS, threshold=100)
     if (match := min(matches, key=lambda match: match.encoding != "utf_8", default=None)) is None:
         raise RoughcutError(
-            "From line 1 on it is not text in UTF-8, UTF-16, GBK or cp1252. If it is not binary, name its encoding "
-            "(--encoding)."
+            f"It is not text in UTF-8, UTF-16, GBK or cp1252: see line {_first_odd_line(data)}. If it is not binary or "
+            "cut short, name its encoding (--encoding)."
         )
     return match.encoding
+
+
+def _first_odd_line(data: bytes) -> int:
+    return data.decode(errors="replace").partition("\ufffd")[0].count("\n") + 1
 
 
 def numbered_lines(data: bytes, comment: str = "") -> Iterator[tuple[int, str]]:

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from roughcut.errors import Notice, RoughcutError, counted, listed
-from roughcut.formats.dates import read_clock_times, read_dates
+from roughcut.formats.dates import MONTH_AND_YEAR, read_clock_times, read_dates
 from roughcut.formats.numbers import read_numbers
 from roughcut.formats.source import Reading, Source
 from roughcut.table import convert
@@ -28,10 +28,10 @@ class Interpreter:
     def column(self, series: pl.Series, wanted: Kind | None = None) -> Column:
         """A column to select from. The kind that the user `wanted` wins over the file's, and that over a guess."""
         if series.dtype != pl.String:
-            return _typed(series)
+            return self._without_gap_numbers(_typed(series))
         kind = wanted or self._source.kinds.get(series.name)
         if kind != "categorical" and (ordered := self._ordered(series, kind)) is not None:
-            return ordered
+            return self._without_gap_numbers(ordered)
         column = self._categories(series)
         groups = self._alike(column)
         if groups and {label.lower() for label in column.labels} <= {"true", "false"}:
@@ -68,6 +68,17 @@ class Interpreter:
         cells = series.str.strip_chars().str.normalize("NFC")
         return cells.set(cells.is_in(self._reading.gaps).fill_null(False), None)
 
+    def _without_gap_numbers(self, column: Column) -> Column:
+        """A number that stands for a gap, such as -999, does so however it is spelt or stored."""
+        numbers = [
+            number
+            for number in map(convert.number_or_none, self._reading.gaps)
+            if number is not None and number == number
+        ]
+        if column.kind != "numeric" or not numbers:
+            return column
+        return dataclasses.replace(column, values=np.where(np.isin(column.values, numbers), np.nan, column.values))
+
     def _numbers(self, cells: pl.Series) -> pl.Series:
         return read_numbers(cells, self._reading.decimal, self._source.layout.get("decimal")).values
 
@@ -86,12 +97,21 @@ class Interpreter:
             return None
         cells = self.cleaned(series)
         found: Kind = "numeric"
-        if kind != "date" and self._numbers(sample).count() >= 0.4 * len(sample):
+        monthly = not kind and sample.str.contains(MONTH_AND_YEAR).all() and sample.str.starts_with("0").any()
+        if kind != "date" and not monthly and self._numbers(sample).count() >= 0.4 * len(sample):
             values, doubt = read_numbers(cells, self._reading.decimal, self._source.layout.get("decimal"))
             doubt = doubt and f"{doubt!r} reads two ways. Give the decimal mark: --decimal . or --decimal ,"
         elif read_dates(sample, self._reading.day_first).seconds.count() >= 0.4 * len(sample):
             found, (values, doubt) = "date", read_dates(cells, self._reading.day_first)
             doubt = doubt and f"{doubt!r} reads two ways. Say which comes first: --day-first or --month-first."
+            if self._reading.day_first is None and sample.str.contains(r"^\d\d[-/](0[1-9]|1[0-2])[-/][0-3]\d$").all():
+                place = f"In column {cells.name!r}, {sample[0]!r}"
+                message = f"{place} is read with the year last. If it is first, write it in full."
+                self.notices.append(Notice("short-years", message))
+        elif self._reading.decimal and read_numbers(sample, None).values.count() == len(sample):
+            raise RoughcutError(
+                f"Column {cells.name!r} holds numbers, but not with the decimal mark {self._reading.decimal!r}."
+            )
         else:
             values, doubt = read_clock_times(cells), None
         if not self._accept(cells, values, found, kind):
@@ -128,7 +148,7 @@ class Interpreter:
         return False
 
     def _alike(self, column: Column) -> list[list[str]]:
-        """The labels that differ only in case, spaces, width or a final period, or that spell one number; the commonest first."""
+        """The labels that spell one word, or one number, in several ways; the commonest first."""
         if len(column.labels) > 10_000:
             return []
         counts, groups = np.bincount(column.values)[: len(column.labels)], defaultdict(list)

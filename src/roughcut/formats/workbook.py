@@ -1,6 +1,7 @@
 """Excel's ``.xlsx``."""
 
 import io
+import logging
 import re
 import zipfile
 import zlib
@@ -29,6 +30,7 @@ def read(data: bytes, name: str, reading: Reading) -> Source:
     """Read one sheet; by default the first that has two columns or more."""
     import fastexcel
 
+    logging.getLogger("fastexcel").setLevel(logging.ERROR)  # it remarks on each empty column
     if data.startswith(b"\xd0\xcf\x11\xe0"):
         raise RoughcutError("It is an old .xls workbook, or has a password. Save it as .xlsx or CSV, without one.")
     try:
@@ -93,24 +95,30 @@ def _read_sheet(book: Any, sheet: str, reading: Reading) -> Source:
         raise RoughcutError(
             f"Column {beyond[0] + 1} of the sheet {sheet!r} has cells, but none near its top. Name or clear it."
         )
-    columns = text.get_columns()
+    typed = numbers = text
     if len(text):
         typed, numbers = load(skipped + first, schema_sample_rows=None), load(skipped + first, dtypes="float")
-        columns = [_best(*forms) for forms in zip(columns, typed, numbers, strict=True)]
-    frame = pl.DataFrame([column.alias(name) for name, column in zip(grid.names, columns, strict=False)])
-    frame = frame.filter(pl.any_horizontal(pl.all().cast(pl.String).str.strip_chars() != ""))
-    words = [column.head(100) for column in frame if column.dtype == pl.String]
-    marked = pl.concat(words) if words else pl.Series([], dtype=pl.String)
+    # Only cells that the sheet holds as text can have a decimal comma.
+    words = [t.filter(n.is_null()).drop_nulls().head(100) for t, n in zip(text, numbers, strict=True)]
+    marked = pl.concat(words)
     decimal = reading.decimal or decimal_mark(marked) or (None if marked.str.contains(r"\d,\d").any() else ".")
+    forms = zip(grid.names, text, typed, numbers, strict=False)
+    frame = pl.DataFrame([_best(a, b, c, decimal or ".").alias(name) for name, a, b, c in forms])
+    frame = frame.filter(text.select(pl.any_horizontal(pl.all().str.strip_chars() != "")).to_series())
     layout = {"sheet": sheet, "header": grid.header, "skip_rows": skipped + grid.start, "decimal": decimal}
     return Source.of(frame, layout=layout, notices=grid.notices)
 
 
-def _best(text: pl.Series, typed: pl.Series, numbers: pl.Series) -> pl.Series:
-    """A column of one type as it is, and any other as text, with the digits that the reader's text drops."""
+def _best(text: pl.Series, typed: pl.Series, numbers: pl.Series, decimal: str) -> pl.Series:
+    """A column of one type as it is. Any other is text, its numbers with all their digits and the sheet's mark."""
     if typed.dtype == pl.Float64 and (typed.drop_nulls().abs() < 1e15).all() and (typed.drop_nulls() % 1 == 0).all():
         return typed.cast(pl.Int64)
-    if typed.dtype not in (pl.String, pl.Null):
+    if typed.dtype == pl.Datetime and (typed.drop_nulls().dt.year() < 1900).all():
+        return typed.dt.time()
+    if typed.dtype == pl.Duration:
+        return typed.dt.total_milliseconds() / 1000
+    if typed.dtype not in (pl.String, pl.Null) or not len(text):
         return typed
     rounded = (text.cast(pl.Float64, strict=False) != numbers).fill_null(False)
-    return numbers.cast(pl.String).zip_with(rounded, text)
+    text = numbers.cast(pl.String).zip_with(rounded, text)
+    return text.zip_with(numbers.is_null(), text.str.replace(".", decimal, literal=True))

@@ -52,8 +52,10 @@ def _write_csv(cells: _Cells, path: Path) -> None:
 
 
 def _as_csv(cells: _Cells) -> str:
-    """Semicolons stay, since the cells may have decimal commas."""
-    return cells.frame.write_csv(separator=";" if cells.source.layout.get("delimiter") == ";" else ",")
+    """Semicolons part cells that may have decimal commas. A lone gap is quoted, so that it is no blank line."""
+    layout, lone = cells.source.layout, cells.frame.width == 1
+    separator = ";" if layout.get("delimiter") == ";" or layout.get("decimal") == "," else ","
+    return cells.frame.write_csv(separator=separator, null_value='""' if lone else "")
 
 
 def _write_parquet(cells: _Cells, path: Path) -> None:

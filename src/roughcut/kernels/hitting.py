@@ -27,6 +27,7 @@ class _Tree(NamedTuple):
     queue: Ints  # columns to branch on, the best last
     waiting: Ints  # how many of those are left
     luck: Ints  # by the columns that a node can afford: how the Lagrangian bound has fared
+    padding: Ints  # the cheapest columns, as many as the least size
 
 
 class _Scratch(NamedTuple):
@@ -40,9 +41,12 @@ class _Scratch(NamedTuple):
 
 
 class HittingSearch:
-    """Walks the subsets of at most `max_size` columns that cost at most `limit`, which may be lowered."""
+    """Walks the subsets of at most `max_size` columns that cost at most `limit`, which may be lowered.
 
-    def __init__(self, family: Family, costs: Floats, max_size: int, limit: float) -> None:
+    A subset under `min_size` also pays for the cheapest columns that fill it up.
+    """
+
+    def __init__(self, family: Family, costs: Floats, max_size: int, limit: float, min_size: int = 0) -> None:
         self.limit = limit
         self._family, self._costs = family, costs
         self._prices = np.zeros(0)
@@ -55,6 +59,7 @@ class HittingSearch:
             np.empty((depth + 1, len(costs)), np.int32),
             np.zeros(depth + 1, np.int64),
             np.zeros(depth + 1, np.int64),
+            np.argsort(costs, kind="stable")[:min_size].copy(),
         )
 
     @property
@@ -106,7 +111,7 @@ def _advance(
     while depth >= 0 and state[2] < stop:
         state[2] += 20 + unmet.shape[1] + free.shape[1]
         room = limit - spent[depth]
-        if room < 0:
+        if room < _padding_cost(costs, tree, depth):
             depth, new = depth - 1, 0
             continue
         if new:
@@ -137,6 +142,18 @@ def _advance(
         depth, new = depth + 1, 1
     state[0], state[1] = depth, new
     return found
+
+
+@inline
+def _padding_cost(costs: Floats, tree: _Tree, depth: int) -> float:
+    total, missing = 0.0, len(tree.padding) - depth
+    for column in tree.padding:
+        spare = missing > 0
+        for level in range(depth if spare else 0):
+            spare &= tree.chosen[level] != column
+        total += costs[column] * spare
+        missing -= spare
+    return total
 
 
 @inline

@@ -4,7 +4,7 @@ import contextlib
 import dataclasses
 import json
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from rich import box
 from rich.console import Console
@@ -17,6 +17,9 @@ from roughcut.kernels.compiler import on_first_compile
 from roughcut.selection import display
 from roughcut.selection.result import Selection
 from roughcut.selection.run import Watcher
+
+if TYPE_CHECKING:
+    from roughcut.experiments.comparison import Comparison
 
 
 def say(text: str, style: str = "", *, stderr: bool = False) -> None:
@@ -38,7 +41,9 @@ def show_table(headings: Sequence[str], rows: Iterable[Sequence[str]], *, right:
     """Print a table. The columns headed `right` hold numbers."""
     table = Table(box=box.SIMPLE_HEAD)
     for heading in headings:
-        table.add_column(Text(heading), justify="right" if heading in right else "left", overflow="fold")
+        table.add_column(
+            Text(display.printable(heading)), justify="right" if heading in right else "left", overflow="fold"
+        )
     for row in rows:
         table.add_row(*(Text(display.printable(cell)) for cell in row))
     console = Console()
@@ -70,6 +75,21 @@ def show_selection(selection: Selection, *, explain: bool) -> None:
         say(line)
     if not explain:
         say("--explain gives the reason for each column, and the score of each class.", "dim")
+
+
+def show_comparison(comparison: "Comparison") -> None:
+    """Print each table's figures, then the ranks and the tests."""
+    from roughcut.report import comparisons
+
+    for table in comparison.tables:
+        say(f"{table['name']}: {counted(table['rows'], 'row')}, {counted(table['columns'], 'column')}", "bold")
+        headings = comparisons.DETAIL_HEADINGS
+        show_table(headings, comparisons.detail_rows(comparison, table["name"]), right=headings[1:])
+    say(comparisons.headline(comparison), "bold")
+    if len(comparison.statistics.tables) > 1:
+        ranks = comparisons.rank_table(comparison)
+        show_table(ranks[0], ranks[1:], right=ranks[0][1:])
+    say_lines([*comparisons.verdicts(comparison), comparisons.protocol(comparison)])
 
 
 def show_inspection(document: dict[str, Any]) -> None:

@@ -3,7 +3,7 @@
 import contextlib
 import dataclasses
 import math
-from collections.abc import Iterable
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -54,7 +54,7 @@ class Exact(Search):
     def _prices(self) -> dict[Any, Any]:
         if self.costs is None or hasattr(self.costs, "items"):
             return {} if self.costs is None else dict(self.costs.items())
-        if isinstance(self.costs, str) or not isinstance(self.costs, Iterable):
+        if isinstance(self.costs, str) or not isinstance(self.costs, Collection):
             raise RoughcutError(f'costs must give a price by column, such as {{"age": 2.5}}, not {self.costs!r}.')
         return dict(enumerate(self.costs))
 
@@ -176,7 +176,8 @@ class _Proof:
         return cost - 1 + 1e-6 if self._whole else cost * (1 - 1e-12)
 
     def _tree_below(self, cost: float) -> HittingSearch:
-        return HittingSearch(self._family, self._costs, self._problem.max_size, self._just_below(cost))
+        problem = self._problem
+        return HittingSearch(self._family, self._costs, problem.max_size, self._just_below(cost), problem.min_size)
 
 
 def _best_first(problem: Problem, subset: list[int]) -> list[Move]:

@@ -2,10 +2,13 @@
 
 import contextlib
 
+import numpy as np
+
 from roughcut.errors import Notice, OutOfTime, counted
 from roughcut.scoring import KnowsNoise, Outcome, Problem, Scorer, reaches
 from roughcut.selection.result import Stability
 from roughcut.table.evidence import decides_class
+from roughcut.table.sampling import without_copies
 
 _LOW_DEPENDENCY = 0.05
 
@@ -18,7 +21,7 @@ def about(problem: Problem | None, outcome: Outcome, full_score: float | None) -
         notices += _shortfall(problem, outcome, full_score)
         with contextlib.suppress(OutOfTime):
             notices += _chance(problem, outcome)
-            notices += _leaks(problem, outcome)
+            notices += _leaks(problem, outcome) + _twins(problem, outcome)
     if outcome.stop_reason == "time-limit":
         notices.append(Notice("time-limit", "The time limit ended the search. This is the best found so far."))
     if not outcome.subset:
@@ -101,3 +104,23 @@ def _leaks(problem: Problem, outcome: Outcome) -> list[Notice]:
         for column, decides in zip(suspects, found, strict=True)
         if decides
     ]
+
+
+def _twins(problem: Problem, outcome: Outcome) -> list[Notice]:
+    """Copies are merged only if they agree on every column. Those that agree on the selected ones still vouch."""
+    table, scorer = problem.table, problem.scorer
+    if not isinstance(scorer, KnowsNoise):
+        return []
+    rows = slice(None, None, 1 + table.n_rows // 20_000)
+    columns = [table._columns[column] for column in outcome.subset]
+    cells = [c.values[rows] for c in columns if not c.categorical and len(np.unique(c.values[rows])) > 32]
+    if len(cells) < 2:
+        return []
+    distinct = len(without_copies(np.nan_to_num(np.array(cells, float), nan=np.inf), table.y[rows]))
+    if distinct > 0.7 * min(len(cells[0]), scorer.rows_used or table.n_rows):
+        return []
+    message = (
+        "Many rows repeat another row on the selected continuous columns, as repeated measurements or a join would. "
+        "They vouch for each other, so the score is too high and noise may be selected. Keep one row of each."
+    )
+    return [Notice("repeated-rows", message)]

@@ -106,9 +106,14 @@ def step_cells(selection: "Selection") -> list[tuple[str, ...]]:
     return list(cells)
 
 
+def reason_in_words(reason: str, other: str | None) -> str:
+    """A reason, which may name the `other` column."""
+    return _REASONS.get(reason, reason).format(other)
+
+
 def why(column: "ColumnReport") -> str:
     """The reason for a column, in words and with its figures."""
-    text = _REASONS.get(column.reason, column.reason).format(column.other)
+    text = reason_in_words(column.reason, column.other)
     if column.step is not None:
         text += f" at step {column.step}"
     if column.kept and column.gain is not None:
@@ -124,7 +129,7 @@ def column_cells(selection: "Selection") -> list[tuple[str, ...]]:
 
 def stability_line(selection: "Selection") -> str | None:
     """The stability index in a sentence, if it was asked for."""
-    if (stability := selection.stability) is None:
+    if (stability := selection.stability) is None or not stability.subsamples:
         return None
     runs = counted(stability.subsamples, "subsample")
     return f"Stability {number(stability.index)} over {runs} (1: always the same columns; 0: as if by chance)."

@@ -97,9 +97,15 @@ class Reducts:
 
     @cached_property
     def reducts(self) -> list[list[str]]:
-        found = [np.flatnonzero(flags).tolist() for batch in self._walk() for flags in batch]
-        found.sort(key=lambda columns: (len(columns), columns))
-        return [[self._view.names[column] for column in columns] for columns in found]
+        found, keys = [], []
+        for batch in self._walk():  # the names are made here, where the time limit counts them
+            found += self._named(batch)
+            keys.append(
+                np.column_stack(
+                    [batch.sum(axis=1).astype(">u4").view(np.uint8).reshape(-1, 4), ~np.packbits(batch, axis=1)]
+                )
+            )
+        return [found[place] for place in np.lexsort(np.vstack(keys).T[::-1]).tolist()] if found else []
 
     @property
     def count(self) -> int:
@@ -114,7 +120,7 @@ class Reducts:
         return dict(zip(self._view.names, self._counted().uses.tolist(), strict=True))
 
     def __iter__(self) -> Iterator[list[str]]:
-        return (list(itertools.compress(self._view.names, flags)) for batch in self._walk() for flags in batch)
+        return (names for batch in self._walk() for names in self._named(batch))
 
     def check(self, columns: ColumnKeys) -> Check:
         """Whether some columns, given by name or position, are a reduct.
@@ -127,6 +133,10 @@ class Reducts:
             for an insufficient one, two rows that it fails to tell apart, by position in X, if the model
             has such pairs. `score`, `full_score`.
         """
+        if left_out := [
+            self._table.names[p] for p in self._table._find(columns) if self._scope.aside.get(p) == "ignored"
+        ]:
+            raise RoughcutError(f"Column {left_out[0]!r} is ignored, so it cannot be in a subset to check.")
         scope = scope_of(self._table, dataclasses.replace(self._controls, keep=columns, max_features=None))
         scorer, subset = self._model._bind(scope.table, self._pool, 0), scope.keep
         sufficiency, confused = Sufficiency(scorer), None
@@ -175,6 +185,9 @@ class Reducts:
     @property
     def _set_aside(self) -> dict[str, str]:
         return {self._table.names[position]: reason for position, reason in sorted(self._scope.aside.items())}
+
+    def _named(self, batch: Flags) -> list[list[str]]:
+        return [list(itertools.compress(self._view.names, flags)) for flags in batch.tolist()]
 
     def _row(self, row: int) -> int:
         return int(row if self._table._source_rows is None else self._table._source_rows[row])

@@ -103,6 +103,8 @@ class Selection:
         Each has a `code` and a `message`.
     model, search : dict
         The name and the settings of each.
+    controls : dict
+        The other arguments of `select` that bear on the result, with columns by name.
     seed : int
         The seed that repeats this result.
     target : str
@@ -125,6 +127,7 @@ class Selection:
     warnings: list[Notice]
     model: dict[str, Any]
     search: dict[str, Any]
+    controls: dict[str, Any]
     seed: int
     target: str
     rows: int

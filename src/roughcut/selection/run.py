@@ -73,6 +73,7 @@ def run(
         warnings=notices,
         model=describe(model) | (problem.scorer.settled if problem else {}),
         search=describe(search),
+        controls=controls.described(table),
         seed=seed,
         target=table.target,
         rows=table.n_rows,

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from roughcut.errors import RoughcutError, counted, listed
-from roughcut.settings import check_count, check_flag, check_number
+from roughcut.settings import check_count, check_flag, check_number, describe
 from roughcut.table.column import Column
 from roughcut.table.decision_table import ColumnKeys, DecisionTable
 
@@ -30,6 +30,12 @@ class Controls:
     def seconds(self) -> float | None:
         """The time limit, checked."""
         return None if self.time_limit in (None, math.inf) else check_number("time_limit", self.time_limit)
+
+    def described(self, table: DecisionTable) -> dict[str, Any]:
+        """Those that bear on a result, the seed aside, as JSON."""
+        columns = {key: [table.names[p] for p in table._find(getattr(self, key))] for key in ("keep", "ignore")}
+        plain = {key: getattr(self, key) for key in ("set_aside", "min_features", "max_features", "stability")}
+        return dict(describe(columns | plain | {"time_limit": self.seconds()}))
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,1 @@
+"""Fair comparisons: folds, baselines, statistics, and their stored form."""

@@ -1,0 +1,103 @@
+"""Cross-validation in which everything is fitted on the training rows."""
+
+import warnings
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+from sklearn.model_selection import StratifiedKFold
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.svm import SVC
+from sklearn.tree import DecisionTreeClassifier
+
+from roughcut.errors import RoughcutError
+from roughcut.kernels.arrays import Floats, Ints
+from roughcut.selection.scope import Controls, scope_of
+from roughcut.table.decision_table import DecisionTable
+
+CLASSIFIERS = {"knn": KNeighborsClassifier(), "svm": SVC(), "cart": DecisionTreeClassifier(random_state=0)}
+_MOST_CATEGORIES = 100  # of a column; the rarer ones share one encoding
+
+Scores = dict[str, float]  # by classifier
+
+
+def splits(table: DecisionTable, n_folds: int, seed: int) -> list[tuple[Ints, Ints]]:
+    """The training and test rows of stratified folds."""
+    if np.bincount(table.y).max() < n_folds:
+        raise RoughcutError(f"No class has {n_folds} rows, so the table cannot be cut into {n_folds} folds. Use fewer.")
+    with warnings.catch_warnings(action="ignore"):  # a rare class is simply absent from some test folds
+        return list(StratifiedKFold(n_folds, shuffle=True, random_state=seed % 2**32).split(table.y, table.y))
+
+
+class Fold:
+    """One split of a table. Columns are positions in it."""
+
+    def __init__(self, table: DecisionTable, train: Ints, test: Ints, seed: int) -> None:
+        self.table, self.train, self.test, self.seed = table, train, test, seed
+        self.categorical = np.array(table.kinds) == "categorical"
+        self.y = table.y[train]
+
+    @cached_property
+    def training(self) -> DecisionTable:
+        """All that a selector may see."""
+        return self.table._on_rows(self.train)
+
+    @cached_property
+    def usable(self) -> list[int]:
+        """The columns that are not ignored, constant or ids."""
+        return list(scope_of(self.training, Controls()).table._positions)
+
+    @cached_property
+    def filled(self) -> Floats:
+        """All rows. Numbers are standardized, with the median for a gap. Categories are codes, with -1 for a gap."""
+        X = self.table.X
+        with warnings.catch_warnings(action="ignore"):  # a column may be all gaps
+            medians = np.nan_to_num(np.nanmedian(X[self.train], axis=0)) if np.isnan(X).any() else 0.0
+        filled = np.where(np.isnan(X), np.where(self.categorical, -1, medians), X)
+        mean, spread = filled[self.train].mean(axis=0), filled[self.train].std(axis=0)
+        return np.where(self.categorical, filled, (filled - mean) / np.where(spread > 0, spread, 1))
+
+    def encoded(self, columns: Sequence[int]) -> tuple[Floats, Ints]:
+        """All rows as features, and the place in `columns` that each came from.
+
+        Categories are one-hot, and a numeric column with gaps gets a flag for them.
+        """
+        parts = []
+        for column in columns:
+            cells, gaps = self.filled[:, [column]], np.isnan(self.table.X[:, [column]])
+            if self.categorical[column]:
+                values, counts = np.unique(cells[self.train], return_counts=True)
+                cells = cells == np.sort(values[np.argsort(-counts, kind="stable")[:_MOST_CATEGORIES]])
+            elif gaps[self.train].any():
+                cells = np.hstack([cells, gaps])
+            parts.append(cells)
+        return np.hstack(parts, dtype=float), np.repeat(np.arange(len(parts)), [part.shape[1] for part in parts])
+
+    def scores(self, columns: Sequence[int], classifiers: Mapping[str, Any]) -> tuple[Scores, Scores]:
+        """The accuracy and the balanced accuracy on the test rows. No columns predict the commonest class."""
+        truth, accuracy, balanced = self.table.y[self.test], {}, {}
+        cells = self.encoded(sorted(columns))[0] if len(columns) else None
+        for name, classifier in classifiers.items():
+            if cells is None:
+                hits = truth == np.bincount(self.y).argmax()
+            else:
+                fitted = seeded(classifier, self.seed)
+                if getattr(fitted, "n_neighbors", 0) > len(self.train):
+                    fitted.set_params(n_neighbors=len(self.train))
+                hits = truth == fitted.fit(cells[self.train], self.y).predict(cells[self.test])
+            accuracy[name] = float(hits.mean())
+            balanced[name] = float(np.mean([hits[truth == label].mean() for label in np.unique(truth)]))
+        return accuracy, balanced
+
+    def inner(self, n_folds: int) -> list["Fold"]:
+        """Folds of the training rows, for tuning."""
+        return [Fold(self.training, *rows, self.seed) for rows in splits(self.training, n_folds, self.seed)]
+
+
+def seeded(estimator: Any, seed: int) -> Any:
+    """An unfitted copy, in which no `random_state` is left to chance."""
+    fresh = clone(estimator)
+    unset = [key for key, value in fresh.get_params().items() if key.endswith("random_state") and value is None]
+    return fresh.set_params(**dict.fromkeys(unset, seed % 2**32))

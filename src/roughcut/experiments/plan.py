@@ -1,0 +1,108 @@
+"""What a comparison runs on each fold."""
+
+import dataclasses
+import warnings
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+from sklearn.model_selection import ParameterGrid
+
+from roughcut.errors import RoughcutError, first_line
+from roughcut.estimators.selector import RoughSelector
+from roughcut.experiments.baselines import Baseline
+from roughcut.experiments.comparison import ALL_COLUMNS, Trial
+from roughcut.experiments.folds import Fold, seeded, splits
+from roughcut.kernels.compiler import work_clock
+from roughcut.selection.run import run
+from roughcut.settings import describe
+from roughcut.table.decision_table import DecisionTable
+
+_INNER_FOLDS = 3
+
+
+@dataclass
+class Choice:
+    """The columns that a method chose, the settings that tuning chose, and the codes of its warnings."""
+
+    columns: list[int]
+    tuned: dict[str, Any] = dataclasses.field(default_factory=dict)
+    warnings: list[str] = dataclasses.field(default_factory=list)
+
+
+@dataclass(kw_only=True)
+class Plan:
+    """`selectors` are scikit-learn's or ours, and `baselines` get as many columns as the first of them."""
+
+    selectors: dict[str, Any]
+    baselines: Mapping[str, Baseline]
+    classifiers: Mapping[str, Any]
+    grid: Mapping[str, Mapping[str, list[Any]]]
+    folds: int
+    repeats: int
+    seed: int
+    threads: int = 1
+
+    @property
+    def methods(self) -> list[str]:
+        return [*self.selectors, *self.baselines, ALL_COLUMNS]
+
+    def run_fold(self, table: DecisionTable, repeat: int, number: int) -> list[Trial]:
+        """A trial of each method. One that fails holds its error."""
+        fold = Fold(table, *splits(table, self.folds, self.seed + repeat)[number], self.seed)
+        trials = [self._trial(name, fold, partial(self._tuned, name, fold)) for name in self.selectors]
+
+        def matched(baseline: Baseline) -> Choice:
+            if trials[0].error:
+                raise RoughcutError(f"It has no size to match, since {trials[0].method} failed.")
+            size = len(trials[0].selected)
+            return Choice(baseline(fold, size)[:size])
+
+        trials += [self._trial(name, fold, partial(matched, baseline)) for name, baseline in self.baselines.items()]
+        return [*trials, self._trial(ALL_COLUMNS, fold, lambda: Choice(fold.usable))]
+
+    def _trial(self, name: str, fold: Fold, choose: Callable[[], Choice]) -> Trial:
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                start = work_clock()
+                choice = choose()
+                seconds = work_clock() - start
+                accuracy, balanced = fold.scores(choice.columns, self.classifiers)
+        except Exception as error:
+            kind = "" if isinstance(error, RoughcutError) else f"{type(error).__name__}: "
+            return Trial(name, error=kind + first_line(error))
+        names = [fold.table.names[column] for column in choice.columns]
+        return Trial(name, names, seconds, accuracy, balanced, describe(choice.tuned), choice.warnings)
+
+    def _tuned(self, name: str, fold: Fold) -> Choice:
+        """Of equally good settings, the first wins."""
+        options = list(ParameterGrid(self.grid.get(name, {})))
+
+        def choose(option: dict[str, Any], rows: Fold) -> Choice:
+            return self._choose(clone(self.selectors[name]).set_params(**clone(option, safe=False)), rows)
+
+        best = options[0]
+        if len(options) > 1:
+            inner = fold.inner(_INNER_FOLDS)
+            merits = [
+                np.mean(
+                    [list(part.scores(choose(option, part).columns, self.classifiers)[1].values()) for part in inner]
+                )
+                for option in options
+            ]
+            best = options[int(np.argmax(np.array(merits) >= max(merits) - 1e-9))]
+        return dataclasses.replace(choose(best, fold), tuned=best)
+
+    def _choose(self, selector: Any, fold: Fold) -> Choice:
+        if isinstance(selector, RoughSelector):
+            controls = dataclasses.replace(selector._controls(), n_jobs=self.threads)
+            selection = run(fold.training, selector.method, selector.model, selector.search, controls)
+            return Choice(selection.indices, warnings=[notice.code for notice in selection.warnings])
+        cells = fold.filled[fold.train][:, fold.usable]
+        cells = (cells - cells.min(axis=0)) / np.maximum(np.ptp(cells, axis=0), 1e-300)  # chi2 needs them from 0
+        return Choice(
+            [fold.usable[p] for p in seeded(selector, fold.seed).fit(cells, fold.y).get_support(indices=True)]
+        )

@@ -1,0 +1,105 @@
+"""The folder of a comparison: a manifest, and a file for each finished fold. Each is written whole or not at all."""
+
+import dataclasses
+import functools
+import hashlib
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from roughcut.errors import RoughcutError
+from roughcut.files import replacing
+from roughcut.settings import describe
+from roughcut.table.decision_table import DecisionTable
+
+FORMAT = 1
+MANIFEST = "comparison.json"
+
+
+def as_json(document: dict[str, Any]) -> str:
+    """A document with the number of its format."""
+    return json.dumps(
+        {"format": FORMAT} | document, indent=1, ensure_ascii=False, allow_nan=False, default=dataclasses.asdict
+    )
+
+
+def write(path: Path, document: dict[str, Any]) -> None:
+    """Store a document."""
+    with replacing(path) as draft:
+        draft.write_text(as_json(document) + "\n", encoding="utf-8")
+
+
+def read(path: Path) -> dict[str, Any]:
+    """A stored document."""
+    try:
+        document = dict(json.loads(path.read_bytes()))
+    except OSError as error:
+        raise RoughcutError(f"Cannot read {str(path)!r}: {error.strerror}.") from None
+    except (ValueError, TypeError) as error:
+        raise RoughcutError(
+            f"{str(path)!r} is damaged ({error}). A fold's file can be deleted, and is then run again."
+        ) from None
+    if document.get("format") != FORMAT:
+        raise RoughcutError(f"{str(path)!r} has format {document.get('format')!r}, and this roughcut reads {FORMAT}.")
+    return document
+
+
+def fold_path(folder: Path, table: int, repeat: int, fold: int) -> Path:
+    """Where a fold is stored."""
+    return folder / f"folds/{table:04}-{repeat:03}-{fold:04}.json"
+
+
+def fold_files(folder: Path) -> list[Path]:
+    """The finished folds, in order."""
+    return sorted(folder.glob("folds/[0-9]*.json"))
+
+
+def claim(folder: Path, manifest: dict[str, Any]) -> None:
+    """Start a folder, or make sure that it was started with the same tables and settings."""
+    if (folder / MANIFEST).exists():
+        old, new = read(folder / MANIFEST), json.loads(as_json(manifest))
+        changed = [key for key, value in new["settings"].items() if old.get("settings", {}).get(key) != value]
+        digests = [[(table["name"], table["digest"]) for table in each.get("tables", ())] for each in (old, new)]
+        if digests[0] != digests[1] or changed:
+            what = "other data" if digests[0] != digests[1] else f"other settings ({', '.join(changed)})"
+            raise RoughcutError(f"The folder {str(folder)!r} was made from {what}. Choose another folder.")
+    elif folder.is_dir() and any(not path.name.startswith(".") for path in folder.iterdir()):
+        raise RoughcutError(f"The folder {str(folder)!r} holds other files. Choose a new or an empty one.")
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        write(folder / MANIFEST, manifest)
+        (folder / "folds").mkdir(exist_ok=True)
+    except OSError as error:
+        raise RoughcutError(f"Cannot make the folder {str(folder)!r}: {error.strerror}.") from None
+
+
+def table_digest(table: DecisionTable) -> str:
+    """Changes with any name, kind or cell."""
+    digest = hashlib.sha256(repr(sorted(table._ignored)).encode())
+    for column in (*table._columns, table._target):
+        digest.update(json.dumps([column.name, column.kind, column.declared, list(map(str, column.labels))]).encode())
+        digest.update(repr(column.missing().nonzero()[0].tolist()).encode())
+        digest.update(column.values[~column.missing()].astype("<f8").tobytes())
+    return digest.hexdigest()
+
+
+def identity(value: Any) -> Any:
+    """`describe`, which also tells apart the user's functions that share a name, by a digest of their code."""
+    if hasattr(value, "get_params") and not isinstance(value, type):
+        return {"name": type(value).__name__} | identity(value.get_params(deep=False))
+    if isinstance(value, Mapping):
+        return {str(key): identity(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(identity, value))
+    if isinstance(value, functools.partial):
+        return identity([value.func, value.args, value.keywords])
+    if hasattr(value, "__code__") and not str(value.__module__).startswith(("sklearn.", "roughcut.")):
+        held = [cell.cell_contents for cell in value.__closure__ or ()] + list(value.__defaults__ or ())
+        parts = _code(value.__code__), [item for item in held if isinstance(item, int | float | str)]
+        return f"{value.__qualname__} {hashlib.sha256(repr(parts).encode()).hexdigest()[:12]}"
+    return describe(value)
+
+
+def _code(code: Any) -> Any:
+    return code.co_code, code.co_names, [_code(c) if hasattr(c, "co_code") else describe(c) for c in code.co_consts]

@@ -1,0 +1,54 @@
+"""A result as a file, in the format that its name asks for."""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from roughcut.errors import RoughcutError
+from roughcut.files import check_writable, replacing
+from roughcut.selection.result import Selection
+
+if TYPE_CHECKING:
+    from roughcut.experiments.comparison import Comparison
+
+SELECTION_SUFFIXES = (".html",)
+COMPARISON_SUFFIXES = (".html", ".csv", ".md", ".tex", ".svg", ".pdf", ".json")
+
+
+def write_report(result: "Selection | Comparison", path: str | os.PathLike[str], *, command: str | None = None) -> None:
+    """Write a result for people to read.
+
+    Parameters
+    ----------
+    result : Selection or Comparison
+    path : str or path
+        ``.html`` is one self-contained page. A comparison can also be ``.csv``, ``.md``, ``.tex``,
+        ``.json``, or its critical-difference diagram as ``.svg`` or ``.pdf``.
+    command : str, optional
+        What the page shows as the way to repeat the result.
+    """
+    from roughcut.report import pages, plots
+
+    path = Path(path)
+    suffix = path.suffix.lower()
+    content: str | bytes
+    if isinstance(result, Selection):
+        check_writable(path, SELECTION_SUFFIXES, ())
+        content = pages.selection_page(result, command)
+    elif hasattr(result, "statistics"):
+        from roughcut.report import comparisons
+
+        check_writable(path, COMPARISON_SUFFIXES, ())
+        texts: dict[str, Callable[[Any], str]] = {
+            ".html": lambda comparison: pages.comparison_page(comparison, command),
+            ".csv": comparisons.as_csv,
+            ".md": comparisons.as_markdown,
+            ".tex": comparisons.as_latex,
+            ".json": type(result).to_json,
+        }
+        content = texts[suffix](result) if suffix in texts else plots.rendered(result, "ranks", suffix[1:])
+    else:
+        raise RoughcutError(f"Only a Selection or a Comparison has a report, not {type(result).__name__}.")
+    with replacing(path) as draft:
+        draft.write_bytes(content.encode() if isinstance(content, str) else content)
