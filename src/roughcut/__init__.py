@@ -8,8 +8,11 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from roughcut.cluster.dask_table import DaskTable as DaskTable
     from roughcut.errors import RoughcutError as RoughcutError
     from roughcut.errors import RoughcutWarning as RoughcutWarning
+    from roughcut.estimators.classifier import RuleClassifier as RuleClassifier
+    from roughcut.estimators.discretizer import Discretizer as Discretizer
     from roughcut.estimators.selector import RoughSelector as RoughSelector
     from roughcut.experiments.comparison import Comparison as Comparison
     from roughcut.experiments.entry import compare as compare
@@ -33,6 +36,7 @@ if TYPE_CHECKING:
     from roughcut.selection.entry import select as select
     from roughcut.selection.reduct_set import reducts as reducts
     from roughcut.selection.result import Selection as Selection
+    from roughcut.selection.ruling import rules as rules
     from roughcut.table.decision_table import DecisionTable as DecisionTable
 
 __version__ = "0.1.0"
@@ -40,7 +44,9 @@ __version__ = "0.1.0"
 _HOMES = {
     "AntColony": "searches.ant_colony",
     "Comparison": "experiments.comparison",
+    "DaskTable": "cluster.dask_table",
     "DecisionTable": "table.decision_table",
+    "Discretizer": "estimators.discretizer",
     "Exact": "searches.exact",
     "FuzzyRough": "models.fuzzy_rough",
     "Greedy": "searches.greedy",
@@ -53,6 +59,7 @@ _HOMES = {
     "RoughSelector": "estimators.selector",
     "RoughcutError": "errors",
     "RoughcutWarning": "errors",
+    "RuleClassifier": "estimators.classifier",
     "Selection": "selection.result",
     "compare": "experiments.entry",
     "method": "selection.catalog",
@@ -60,6 +67,7 @@ _HOMES = {
     "read_table": "formats.reading",
     "reducts": "selection.reduct_set",
     "regions": "selection.approximations",
+    "rules": "selection.ruling",
     "score": "selection.entry",
     "select": "selection.entry",
     "significance": "selection.approximations",

@@ -26,6 +26,16 @@ Subset = Sequence[int]
 REAL_TIE = 1e-9
 
 
+class Executor(Protocol):
+    """Works out a scorer's batches on other machines."""
+
+    def scores(self, subsets: Sequence[Subset]) -> Floats:
+        """The score of each subset."""
+
+    def extensions(self, subset: Subset, candidates: Subset) -> Floats:
+        """The score of `subset` with each candidate added."""
+
+
 class Scorer(ABC):
     """Scores subsets of one table; higher is better.
 
@@ -45,6 +55,8 @@ class Scorer(ABC):
         self.settled: dict[str, Any] = {}
         #: How many rows are scored, if not all.
         self.rows_used: int | None = None
+        #: Takes the batches, in place of this scorer's own threads.
+        self.executor: Executor | None = None
         self._known: dict[bytes, float] = {}
         self._last_extensions: tuple[bytes, dict[int, float]] = b"", {}
 
@@ -61,7 +73,8 @@ class Scorer(ABC):
         keys = [self._key(subset) for subset in subsets]
         new = {key: subset for key, subset in zip(keys, subsets, strict=True) if key not in self._known}
         if new:
-            self._known.update(zip(new, self._score(list(new.values())), strict=True))
+            score = self.executor.scores if self.executor and len(new) > 1 else self._score
+            self._known.update(zip(new, score(list(new.values())), strict=True))
         return np.array([self._known[key] for key in keys], dtype=np.float64)
 
     def score(self, subset: Subset) -> float:
@@ -73,7 +86,8 @@ class Scorer(ABC):
         key = self._key(subset)
         known = self._last_extensions[1] if self._last_extensions[0] == key else {}
         if new := [candidate for candidate in candidates if candidate not in known]:
-            known.update(zip(new, self._extend(subset, new).tolist(), strict=True))
+            extend = self.executor.extensions if self.executor and len(new) > 1 else self._extend
+            known.update(zip(new, extend(subset, new).tolist(), strict=True))
             self._last_extensions = key, known
         return np.array([known[candidate] for candidate in candidates], dtype=np.float64)
 

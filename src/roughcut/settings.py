@@ -5,6 +5,7 @@ import math
 import numbers
 import re
 from collections.abc import Iterable, Mapping
+from fractions import Fraction
 from typing import Any, Self
 
 import numpy as np
@@ -76,6 +77,11 @@ def check_number(name: str, value: Any, *, low: float = 0, high: float = math.in
     span = f"above {low:g}" if above else f"of at least {low:g}"
     span += f" and at most {high:g}" if high < math.inf else ""
     raise RoughcutError(f"{name} must be a number {span}, not {value!r}.")
+
+
+def check_share(name: str, value: Any) -> Fraction:
+    """`value`, above a half and at most 1, as the fraction that it stands for: 2 of 3 meets 2 / 3."""
+    return Fraction(check_number(name, value, low=0.5, above=True, high=1)).limit_denominator(10**9)
 
 
 def check_count(name: str, value: Any, *, low: int = 1) -> int:

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 import roughcut
-from roughcut.cli import apply, compare, inspect, reducts, select
+from roughcut.cli import apply, compare, inspect, reducts, rules, select
 from roughcut.errors import RoughcutError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -15,6 +15,7 @@ app.command("select")(select.command)
 app.command("apply")(apply.command)
 app.command("inspect")(inspect.command)
 app.command("reducts")(reducts.command)
+app.command("rules")(rules.command)
 app.command("compare")(compare.command)
 
 

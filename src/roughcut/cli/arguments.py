@@ -7,7 +7,7 @@ import shlex
 import sys
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from roughcut.cli.options import FileOptions, TableOptions
 from roughcut.errors import RoughcutError, unknown
@@ -18,6 +18,9 @@ from roughcut.scoring import Model, Search
 from roughcut.selection import catalog
 from roughcut.settings import Settings, check_choice, kebab_name
 from roughcut.table.decision_table import DecisionTable
+
+if TYPE_CHECKING:
+    from roughcut.cluster.dask_table import DaskTable
 
 Kind = TypeVar("Kind", bound=Settings)
 
@@ -37,14 +40,23 @@ def open_table(file: Path | None, given: TableOptions) -> tuple[Source, Decision
         raise RoughcutError("Give either a FILE or a bundled table, such as --sample wine.")
     reading = reading_of(given)
     source = read_sample(given.sample or "") if file is None else read_source(file, reading)
-    return source, to_table(
-        source,
-        reading,
-        None if given.target is None else column_name(given.target, source.names),
-        "all" if given.categorical == "all" else column_names(given.categorical, source.names),
-        column_names(given.numeric, source.names),
-        column_names(given.ignore, source.names),
-    )
+    return source, to_table(source, reading, **_columns_of(given, source.names))
+
+
+def open_folder(folder: Path, given: TableOptions) -> "DaskTable":
+    """A folder of Parquet files, as a table that stays there."""
+    from roughcut.cluster.dask_table import DaskTable
+
+    return DaskTable(folder, **_columns_of(given, DaskTable(folder)._all_names))
+
+
+def _columns_of(given: TableOptions, names: Sequence[str]) -> dict[str, Any]:
+    return {
+        "target": None if given.target is None else column_name(given.target, names),
+        "categorical": "all" if given.categorical == "all" else column_names(given.categorical, names),
+        "numeric": column_names(given.numeric, names),
+        "ignore": column_names(given.ignore, names),
+    }
 
 
 def column_name(text: str, names: Sequence[str]) -> str:

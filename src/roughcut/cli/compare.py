@@ -35,6 +35,7 @@ def command(
     metric: Annotated[str, option("--metric", "NAME", "To rank by: balanced-accuracy (default) or accuracy.")] = "",
     time_limit: Annotated[float | None, option("--time-limit", "SECONDS", _TIME)] = None,
     jobs: Annotated[int | None, option("--jobs", "N", "Processes. Default: all cores.")] = None,
+    scheduler: options.Scheduler = None,
     seed: options.Seed = 0,
     output: Annotated[Path | None, option("--output", "DIR", "Store each fold here, and go on from it.")] = None,
     exports: Annotated[list[Path] | None, option("--export", "FILE", _EXPORT)] = None,
@@ -77,7 +78,9 @@ def command(
         except RoughcutError as error:
             raise RoughcutError(f"{name}: {error}") from None
     with terminal.watching() as watcher:
-        comparison = run_plan(plan, tables, metric=metric, folder=output, n_jobs=jobs, watcher=watcher)
+        comparison = run_plan(
+            plan, tables, metric=metric, folder=output, n_jobs=jobs, client=scheduler, watcher=watcher
+        )
     if as_json:
         print(comparison.to_json())
     else:

@@ -31,6 +31,7 @@ Output = Annotated[
     Path | None, option("--output", "FILE", "Write the selected columns and the class: .csv, .xlsx, .parquet or .arff.")
 ]
 Report = Annotated[Path | None, option("--report", "FILE.html", "Write a page to send to a colleague.")]
+Scheduler = Annotated[str | None, option("--scheduler", "ADDRESS", "Run on this Dask cluster; local starts one.")]
 
 Text = str | None
 

@@ -1,9 +1,10 @@
 """``roughcut select``."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from roughcut.cli import options
 from roughcut.cli.options import option
+from roughcut.errors import RoughcutError
 
 _METHODS = "auto (default), quickreduct, discernibility-greedy, discernibility, farnemf, fs-gka, pso-gkfra, gl-afs "
 _METHODS += "or smallest."
@@ -31,6 +32,7 @@ def command(
     stability: Annotated[int | None, option("--stability", "N", "Also select on N random halves of the rows.")] = None,
     explain: Annotated[bool | None, option("--explain/--no-explain", None, _EXPLAIN)] = None,
     jobs: options.Jobs = None,
+    scheduler: options.Scheduler = None,
     seed: options.Seed = 0,
     output: options.Output = None,
     report: options.Report = None,
@@ -49,16 +51,24 @@ def command(
         writing.check_output(output, file)
     if report is not None:
         check_writable(report, export.SELECTION_SUFFIXES, [file])
-    source, table = arguments.open_table(file, given)
-    pair = catalog.resolve(table, method, arguments.model_named(model), arguments.search_named(search))
+    wanted = method, arguments.model_named(model), arguments.search_named(search)
+    table: Any
+    if file is not None and file.is_dir():
+        if output is not None:
+            raise RoughcutError("--output needs a table in memory. Read the selected columns from the folder instead.")
+        table = arguments.open_folder(file, given)
+        names, pair = table._all_names, table._pair(*wanted)
+    else:
+        source, table = arguments.open_table(file, given)
+        names, pair = source.names, catalog.resolve(table, *wanted)
     arguments.apply_settings(settings, model=pair[0], search=pair[1])
     if granules:
-        pair[0].set_params(granules=[arguments.column_names(text, source.names) for text in granules])
+        pair[0].set_params(granules=[arguments.column_names(text, names) for text in granules])
     if time_limit is None and pair[1]._open_ended:
         time_limit = options.DEFAULT_SECONDS
         terminal.say(f"Searching for up to {time_limit} seconds. --time-limit changes that.", "dim", stderr=True)
     controls = Controls(
-        keep=arguments.column_names(keep, source.names),
+        keep=arguments.column_names(keep, names),
         set_aside=set_aside,
         min_features=min_features,
         max_features=max_features,
@@ -66,10 +76,11 @@ def command(
         n_jobs=jobs,
         random_state=seed,
         stability=stability,
+        client=scheduler,
     )
     with terminal.watching() as watcher:
-        selection = run(table, None, *pair, controls, watcher)
-        explain = table.n_columns <= 60 and table.n_rows <= 10_000 if explain is None else explain
+        selection = run(table, None, pair[0], pair[1], controls, watcher)
+        explain = len(table.names) <= 60 and selection.rows <= 10_000 if explain is None else explain
         if explain or as_json or report:
             watcher.status("explaining")
             selection._explain()

@@ -1,5 +1,6 @@
 """`select` as a scikit-learn transformer."""
 
+import copy
 import dataclasses
 from typing import Any, Self
 
@@ -59,6 +60,7 @@ class RoughSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         n_jobs: int | None = None,
         random_state: int | None = 0,
         stability: int | None = None,
+        client: Any = None,
     ) -> None:
         self.method = method
         self.model = model
@@ -73,6 +75,7 @@ class RoughSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         self.n_jobs = n_jobs
         self.random_state = random_state
         self.stability = stability
+        self.client = client
 
     def fit(self, X: Any, y: Any) -> Self:
         """Select columns of `X`, of shape (n_rows, n_columns), that decide the classes `y`."""
@@ -125,6 +128,16 @@ class RoughSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
     def _get_support_mask(self) -> Flags:
         check_is_fitted(self, "selection_")
         return self._support
+
+    def __sklearn_clone__(self) -> Self:
+        """A Dask client cannot be copied, so clones share it."""
+        twin: Self = BaseEstimator.__sklearn_clone__(copy.copy(self))
+        twin.client = self.client
+        return twin
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A pickle leaves out a connected client."""
+        return dict(super().__getstate__(), client=self.client if isinstance(self.client, str) else None)
 
     def __sklearn_tags__(self) -> Any:
         tags = accept_raw_tables(super().__sklearn_tags__())

@@ -37,6 +37,7 @@ def compare(
     time_limit: float | None = None,
     n_jobs: int | None = None,
     random_state: int | None = 0,
+    client: Any = None,
 ) -> Comparison:
     """Compare methods by repeated stratified cross-validation, with all fitting inside the training folds.
 
@@ -64,6 +65,8 @@ def compare(
     n_jobs : int, optional
         Processes; by default all cores.
     random_state : int or None
+    client : Dask client, address or "local", optional
+        Spread the folds over this cluster. The result does not depend on it.
 
     Returns
     -------
@@ -80,7 +83,9 @@ def compare(
     for table in named.values():
         check_table(table)
     folder = None if output is None else Path(output)
-    comparison = run_plan(plan, named, metric=check_choice("metric", metric, METRICS), folder=folder, n_jobs=n_jobs)
+    comparison = run_plan(
+        plan, named, metric=check_choice("metric", metric, METRICS), folder=folder, n_jobs=n_jobs, client=client
+    )
     issue(comparison.warnings)
     return comparison
 

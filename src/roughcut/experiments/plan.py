@@ -98,7 +98,7 @@ class Plan:
 
     def _choose(self, selector: Any, fold: Fold) -> Choice:
         if isinstance(selector, RoughSelector):
-            controls = dataclasses.replace(selector._controls(), n_jobs=self.threads)
+            controls = dataclasses.replace(selector._controls(), n_jobs=self.threads, client=None)
             selection = run(fold.training, selector.method, selector.model, selector.search, controls)
             return Choice(selection.indices, warnings=[notice.code for notice in selection.warnings])
         cells = fold.filled[fold.train][:, fold.usable]

@@ -4,15 +4,17 @@ import dataclasses
 import itertools
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import joblib
 
 from roughcut.errors import RoughcutError
+from roughcut.executor import Cluster, connected
 from roughcut.experiments import store
 from roughcut.experiments.comparison import Comparison, FoldResult
 from roughcut.experiments.folds import splits
 from roughcut.experiments.plan import Plan
-from roughcut.kernels.pool import thread_count
+from roughcut.kernels.pool import Pool, thread_count
 from roughcut.selection.run import Watcher
 from roughcut.selection.scope import Controls, scope_of
 from roughcut.table.decision_table import DecisionTable
@@ -27,6 +29,7 @@ def run_plan(
     metric: str = "balanced_accuracy",
     folder: Path | None = None,
     n_jobs: int | None = None,
+    client: Any = None,
     watcher: Watcher | None = None,
 ) -> Comparison:
     """Each finished fold goes to `folder` at once."""
@@ -40,13 +43,17 @@ def run_plan(
         store.claim(folder, {"metric": metric, "tables": facts, "settings": settings})
         done = {(names.index(fold.table), fold.repeat, fold.fold): fold for fold in Comparison.load(folder).folds}
     watcher.status(f"{len(done)} of {len(keys)} folds")
-    for key, result in _in_processes(plan, list(tables.items()), [key for key in keys if key not in done], n_jobs):
-        if folder is not None:
-            store.write(store.fold_path(folder, *key), dataclasses.asdict(result))
-        done[key] = result
-        watcher.status(f"{len(done)} of {len(keys)} folds")
-        if watcher.share:
-            watcher.share(len(done) / len(keys))
+    left, named = [key for key in keys if key not in done], list(tables.items())
+    with connected(client, n_jobs) as cluster:
+        for key, result in (
+            _on_cluster(plan, named, left, cluster) if cluster else _in_processes(plan, named, left, n_jobs)
+        ):
+            if folder is not None:
+                store.write(store.fold_path(folder, *key), dataclasses.asdict(result))
+            done[key] = result
+            watcher.status(f"{len(done)} of {len(keys)} folds")
+            if watcher.share:
+                watcher.share(len(done) / len(keys))
     return Comparison(facts, settings, [done[key] for key in keys], metric)
 
 
@@ -77,3 +84,13 @@ def _in_processes(
     plan = dataclasses.replace(plan, threads=thread_count(n_jobs) // workers)
     parallel = joblib.Parallel(workers, return_as="generator_unordered", batch_size=1, max_nbytes=None)
     yield from parallel(joblib.delayed(_run_fold)(plan, tables[key[0]], key) for key in keys)
+
+
+def _on_cluster(
+    plan: Plan, tables: list[tuple[str, DecisionTable]], keys: list[Key], cluster: Cluster
+) -> Iterator[tuple[Key, FoldResult]]:
+    return (found for _, found in cluster.each(_run_shared_fold, cluster.share((plan, tables)), keys, Pool(1)))
+
+
+def _run_shared_fold(shared: tuple[Plan, list[tuple[str, DecisionTable]]], key: Key) -> tuple[Key, FoldResult]:
+    return _run_fold(shared[0], shared[1][key[0]], key)

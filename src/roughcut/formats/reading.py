@@ -109,6 +109,10 @@ def _naming(path: Path) -> Iterator[None]:
 def read_source(path: Path, reading: Reading) -> Source:
     """Read a file's cells. Its content decides its format."""
     with _naming(path):
+        if path.is_dir():
+            raise RoughcutError(
+                "It is a folder. Only select reads a folder of Parquet files, on Dask (DaskTable in Python)."
+            )
         data = sys.stdin.buffer.read() if str(path) == "-" else path.read_bytes()
         if data.startswith(b"\x1f\x8b"):
             data = text.gunzipped(data, reading.max_cells)

@@ -6,6 +6,7 @@ What passes is measured in float64, so the answers are those of the definition.
 """
 
 from collections.abc import Sequence
+from fractions import Fraction
 from functools import cached_property
 from typing import NamedTuple
 
@@ -138,6 +139,19 @@ class NearEnemies:
             self._n_rows * (len(columns) + self._space.by_row.shape[1]) / 2,
         )
         return np.asarray(np.sum(counts, axis=0)[list(candidates)])
+
+    def precise(self, subset: Sequence[int], share: Fraction, *, extend: bool) -> tuple[Flags, Ints]:
+        """The rows whose class has `share` of their neighbors; with `extend`, their count with each column added."""
+        space = self._space._replace(bounds=np.zeros_like(self._space.bounds))  # so that no friend is skipped
+        columns, found = np.array(subset, dtype=np.int64), np.empty(self._n_rows, np.bool_)
+        friend, enemy = share.denominator - share.numerator, -share.numerator
+        width = space.by_row.shape[1] * extend
+        counts = self._pool.spans(
+            lambda start, stop: _weigh_neighbors(space, self._ball, columns, friend, enemy, width, start, stop, found),
+            self._n_rows,
+            self._n_rows * (len(columns) + width + 4) / 2,
+        )
+        return found[self._places], np.sum(counts, axis=0)
 
     def _pairs_alone(self, column: int) -> int:
         """On one column a sort counts the near pairs: all of them, less those within a class."""
@@ -351,4 +365,36 @@ def _count_pairs(space: Space, ball: Ball, subset: Ints, start: int, stop: int) 
                 for offset in range(0, len(counts), GROUP):
                     stays = _stays_near(by_row, ball, row, first + lane, distances[lane], offset)
                     store(counts, offset, load(counts, offset, GROUP) + widen(stays, np.int64))
+    return counts
+
+
+@kernel
+def _weigh_neighbors(
+    space: Space, ball: Ball, subset: Ints, friend: int, enemy: int, width: int, start: int, stop: int, found: Flags
+) -> Ints:
+    """Set `found` where a row's neighbors weigh at least 0. Count the same with each of `width` columns added."""
+    by_row = space.by_row
+    counts, balances = np.empty(width, np.int64), np.empty(width, np.int64)
+    for column in range(width):
+        counts[column] = balances[column] = 0
+    windows = np.empty((len(subset), 3), np.int64)
+    distances = np.empty(TILE)
+    for row in range(start, stop):
+        _aim(ball, subset, row, windows)
+        position = balance = 0 * row
+        while position < len(by_row):
+            first, near = _next_tile(space, ball, subset, row, position, windows, distances)
+            position = first + TILE
+            while near:
+                lane = lowest_bit(near)
+                near = without_lowest_bit(near)
+                weight = friend if space.classes[first + lane] == space.classes[row] else enemy
+                balance += weight
+                for offset in range(0, width, GROUP):
+                    stays = _stays_near(by_row, ball, row, first + lane, distances[lane], offset)
+                    store(balances, offset, load(balances, offset, GROUP) + widen(stays, np.int64) * weight)
+        found[row] = balance >= 0
+        for column in range(width):
+            counts[column] += balances[column] >= 0
+            balances[column] = 0
     return counts

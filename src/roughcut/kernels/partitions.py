@@ -6,6 +6,7 @@ therefore lists only its impure blocks, and shrinks as columns are added.
 
 import math
 from collections.abc import Sequence
+from fractions import Fraction
 from typing import NamedTuple
 
 import numpy as np
@@ -29,6 +30,12 @@ class Partition(NamedTuple):
         """`starts` for the blocks that begin in rows[start:stop]."""
         first, last = self.starts.searchsorted((start, stop))
         return self.starts[first : last + 1]
+
+    def runs(self) -> Ints:
+        """As `starts`, for the rows of one class within a block."""
+        opens = np.diff(self.classes, prepend=-1) != 0
+        opens[self.starts[:-1]] = True
+        return np.append(np.flatnonzero(opens), len(opens))
 
 
 class Partitions:
@@ -67,6 +74,14 @@ class Partitions:
         pure = np.ones(self.n_rows, np.bool_)
         pure[self.split(self.whole, columns).rows] = False
         return pure
+
+    def precise_rows(self, partition: Partition, share: Fraction) -> Flags:
+        """Which rows have their own class on at least `share` of their block."""
+        runs = partition.runs()
+        own, sizes = (np.repeat(np.diff(edges), np.diff(edges)) for edges in (runs, partition.starts))
+        precise = np.ones(self.n_rows, np.bool_)
+        precise[partition.rows] = own * share.denominator >= sizes * share.numerator
+        return precise
 
     def losses(self, partition: Partition, measure: int) -> Floats:
         """The loss of each class under `measure`: 0 if its rows are all in pure blocks."""

@@ -7,6 +7,7 @@ import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
+from contextvars import ContextVar
 from itertools import pairwise
 from typing import Any, Self, TypeVar
 
@@ -22,6 +23,10 @@ Result = TypeVar("Result")
 _SHORTEST_TASK = 3e5
 _LONGEST_TASK = 1e8
 _TASKS_FOR_BALANCE = 32
+
+
+#: Pools that are made while this holds an event run out of time once it is set.
+cancellation: ContextVar[threading.Event | None] = ContextVar("cancellation", default=None)
 
 
 def thread_count(n_jobs: int | None) -> int:
@@ -58,6 +63,7 @@ class Pool:
         self._helpers = ThreadPoolExecutor(max(1, self.threads - 1), "roughcut")
         self._busy = False
         self._failed = False
+        self._cancelled = cancellation.get() or threading.Event()
         self.allow(math.inf if time_limit is None else time_limit)
 
     def __enter__(self) -> Self:
@@ -86,8 +92,13 @@ class Pool:
 
     def check(self) -> None:
         """Raise `OutOfTime` if work has to end."""
-        if self._failed or self.seconds_left() <= 0:
+        if self._failed or self._cancelled.is_set() or self.seconds_left() <= 0:
             raise OutOfTime
+
+    def show(self, share: float) -> None:
+        """Tell the watcher how far some work is that runs elsewhere."""
+        if self._watch:
+            self._watch(share)
 
     def spans(self, task: Callable[[int, int], Result], count: int, cost: float) -> list[Result]:
         """Call ``task(start, stop)`` on spans that cover ``range(count)``; results in order.

@@ -14,7 +14,7 @@ from roughcut.kernels.arrays import Array, Flags, Floats, Ints, class_means
 from roughcut.kernels.partitions import Partitions
 from roughcut.kernels.pool import Pool
 from roughcut.scoring import Model, Scorer, Subset, crisp_approximations
-from roughcut.settings import check_choice, check_count, check_number
+from roughcut.settings import check_choice, check_count, check_share
 from roughcut.table.decision_table import DecisionTable
 from roughcut.table.discrete import discrete_codes
 
@@ -57,8 +57,8 @@ class Multigranulation(Model):
             share = (
                 None if check_choice("beta", self.beta, ("optimistic", "pessimistic")) == "optimistic" else Fraction(1)
             )
-        else:  # the fraction that the float stands for: 3 of 5 meets 0.6, and 2 of 3 meets 2 / 3
-            share = Fraction(check_number("beta", self.beta, low=0.5, above=True, high=1)).limit_denominator(10**9)
+        else:
+            share = check_share("beta", self.beta)
         size = check_count("granule_size", self.granule_size)
         if self.granules is None:
             shuffled = np.random.default_rng([seed, 1]).permutation(table.n_columns).tolist()

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from fractions import Fraction
 from functools import partial
 
 import numpy as np
@@ -13,7 +14,7 @@ from roughcut.kernels.neighbors import NearEnemies
 from roughcut.kernels.pool import Pool
 from roughcut.kernels.space import INFINITY_NORM
 from roughcut.scoring import Model, Scorer, Subset, crisp_approximations
-from roughcut.settings import check_number
+from roughcut.settings import check_number, check_share
 from roughcut.table.decision_table import DecisionTable
 from roughcut.table.pairs import NearPairs
 from roughcut.table.points import as_space
@@ -36,17 +37,28 @@ class Neighborhood(Model):
         How the differences on the columns make a distance.
     missing : "value" or "any"
         A missing cell is one more value, or differs from nothing.
+    precision : float
+        Above 0.5, and at most 1. A row counts when at least this share of its neighborhood, itself
+        included, has its class. Below 1, the model is not monotone.
     """
 
     radius: float = 0.15
     norm: float = math.inf
     missing: str = "value"
+    precision: float = 1.0
+
+    @property
+    def _monotone(self) -> bool:
+        return check_share("precision", self.precision) == 1
 
     def _bind(self, table: DecisionTable, pool: Pool, seed: int) -> "NeighborhoodScorer":
         radius = check_number("radius", self.radius)
         if isinstance(self.norm, bool) or self.norm not in list(_NORMS):
             raise RoughcutError(f"norm must be 1, 2 or inf, not {self.norm!r}.")
-        return NeighborhoodScorer(table, radius + _SLACK, _NORMS[self.norm], self.missing, pool)
+        ball = radius + _SLACK, _NORMS[self.norm], self.missing
+        if self._monotone:
+            return NeighborhoodScorer(table, *ball, pool)
+        return PreciseScorer(table, *ball, pool, check_share("precision", self.precision))
 
 
 class NeighborhoodScorer(Scorer):
@@ -63,9 +75,12 @@ class NeighborhoodScorer(Scorer):
         self._engine = self._engine_on(self._space_for())
         self._pool = pool
 
+    def _positive(self, engine: NearEnemies, subset: Subset) -> Flags:
+        return engine.witnesses(subset) < 0
+
     def _score(self, subsets: Sequence[Subset]) -> list[float]:
         def score(subset: Subset) -> float:
-            return np.count_nonzero(self._engine.witnesses(subset) < 0) / len(self._classes)
+            return np.count_nonzero(self._positive(self._engine, subset)) / len(self._classes)
 
         return self._pool.map(score, subsets, self._engine.cost(len(subsets[0])))
 
@@ -76,10 +91,26 @@ class NeighborhoodScorer(Scorer):
         return self._engine.pair_counts(subset, candidates)
 
     def class_scores(self, subset: Subset) -> Floats:
-        return class_means(self._engine.witnesses(subset) < 0, self._classes)
+        return class_means(self._positive(self._engine, subset), self._classes)
 
     def approximations(self, subset: Subset, members: Flags) -> tuple[Array, Array]:
-        return crisp_approximations(self._engine_on(self._space_for(members)).witnesses(subset) < 0, members)
+        return crisp_approximations(self._positive(self._engine_on(self._space_for(members)), subset), members)
 
     def pairs(self) -> NearPairs:
         return NearPairs(self._engine, self._classes, self.n_columns)
+
+
+class PreciseScorer(NeighborhoodScorer):
+    """Variable precision."""
+
+    def __init__(
+        self, table: DecisionTable, radius: float, norm: int, missing: str, pool: Pool, share: Fraction
+    ) -> None:
+        super().__init__(table, radius, norm, missing, pool)
+        self._share = share
+
+    def _positive(self, engine: NearEnemies, subset: Subset) -> Flags:
+        return engine.precise(subset, self._share, extend=False)[0]
+
+    def _extend(self, subset: Subset, candidates: Subset) -> Floats:
+        return self._engine.precise(subset, self._share, extend=True)[1][list(candidates)] / len(self._classes)

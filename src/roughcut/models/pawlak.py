@@ -2,18 +2,20 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from fractions import Fraction
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from roughcut.errors import RoughcutError
 from roughcut.kernels import partitions
-from roughcut.kernels.arrays import Array, Flags, Floats, Ints
+from roughcut.kernels.arrays import Array, Flags, Floats, Ints, class_means
 from roughcut.kernels.lanes import Lanes
 from roughcut.kernels.partitions import PAIRS, POSITIVE_REGION, Partition, Partitions
 from roughcut.kernels.pool import Pool
 from roughcut.scoring import REAL_TIE, Model, Scorer, Subset, crisp_approximations
-from roughcut.settings import check_choice
+from roughcut.settings import check_choice, check_share
 from roughcut.table.decision_table import DecisionTable
 from roughcut.table.discrete import discrete_codes
 from roughcut.table.pairs import BlockPairs
@@ -40,19 +42,31 @@ class Pawlak(Model):
         "generalized-decision": the share of (row, other class) pairs that the row's block rules out.
         "pairs": the share of enemy pairs that lie in different blocks.
         "entropy", "gini": the share of the classes' impurity that the blocks remove.
-    discretizer : transformer, optional
-        Bins the numeric columns, but for those of at most 32 whole numbers: any object whose
-        ``fit_transform(X, y)`` gives a bin number for each cell. By default, 10 bins of equal
-        frequency.
+    discretizer : str or transformer, optional
+        Bins the numeric columns, but for those of at most 32 whole numbers: a strategy of
+        `Discretizer`, or any object whose ``fit_transform(X, y)`` gives a bin number for each cell.
+        By default, 10 bins of equal frequency.
+    precision : float
+        Above 0.5, and at most 1. A row is in the positive region when at least this share of its
+        block has its class. Below 1, the model is not monotone.
     """
 
     measure: str = "positive-region"
     discretizer: Any = None
+    precision: float = 1.0
+
+    @property
+    def _monotone(self) -> bool:
+        return check_share("precision", self.precision) == 1
 
     def _bind(self, table: DecisionTable, pool: Pool, seed: int) -> "PawlakScorer":
         measure = _MEASURES[check_choice("measure", self.measure, _MEASURES)]
+        if not self._monotone and measure != POSITIVE_REGION:
+            raise RoughcutError(f"A precision below 1 applies to the measure 'positive-region', not {self.measure!r}.")
         codes = discrete_codes(table, self.discretizer, pool)
         engine = Partitions([c.values for c in codes], [c.size for c in codes], table.y, pool)
+        if not self._monotone:
+            return PreciseScorer(engine, table.y, check_share("precision", self.precision), pool)
         return PawlakScorer(engine, table.y, measure, pool)
 
 
@@ -125,3 +139,28 @@ class PawlakScorer(Scorer):
         )
         losses.update(zip(rest, split, strict=True))
         return np.array([losses[column] for column in candidates], dtype=np.float64)
+
+
+class PreciseScorer(PawlakScorer):
+    """Variable precision."""
+
+    def __init__(self, engine: Partitions, classes: Ints, share: Fraction, pool: Pool) -> None:
+        super().__init__(engine, classes, POSITIVE_REGION, pool)
+        self._share = share
+
+    def _score(self, subsets: Sequence[Subset]) -> list[float]:
+        return self._pool.map(lambda subset: float(self._positive(subset).mean()), subsets, self._cost)
+
+    def _extend(self, subset: Subset, candidates: Subset) -> Floats:
+        self._base = frozenset(subset), self._partition(subset)
+        return Scorer._extend(self, subset, candidates)
+
+    def class_scores(self, subset: Subset) -> Floats:
+        return class_means(self._positive(subset), self._classes)
+
+    def approximations(self, subset: Subset, members: Flags) -> tuple[Array, Array]:
+        engine = self._engine.with_classes(members.astype(np.int32))
+        return crisp_approximations(engine.precise_rows(engine.split(engine.whole, subset), self._share), members)
+
+    def _positive(self, subset: Subset) -> Flags:
+        return self._engine.precise_rows(self._partition(subset), self._share)

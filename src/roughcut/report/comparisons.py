@@ -1,8 +1,6 @@
 """A comparison in cells and sentences, and as CSV, Markdown and LaTeX."""
 
-import csv
 import dataclasses
-import io
 import re
 from collections.abc import Callable
 from typing import NamedTuple
@@ -10,6 +8,7 @@ from typing import NamedTuple
 from roughcut.errors import counted
 from roughcut.experiments.comparison import Comparison, Summary
 from roughcut.experiments.statistics import ALPHA
+from roughcut.report.spreadsheet import as_inert_csv
 from roughcut.selection.display import printable
 
 DETAIL_HEADINGS = ("method", "balanced accuracy", "accuracy", "columns", "seconds", "stability")
@@ -129,21 +128,14 @@ def verdicts(comparison: Comparison) -> list[str]:
 
 
 def as_csv(comparison: Comparison) -> str:
-    """A row for each table and method. A name that a spreadsheet would run as a formula gets an apostrophe."""
-
-    def inert(cell: object) -> object:
-        return f"'{cell}" if isinstance(cell, str) and cell.startswith(tuple("=+-@\t\r")) else cell
-
+    """A row for each table and method."""
     rows = []
     for result in comparison.results:
         row = dataclasses.asdict(result)
         scores = row.pop("by_classifier")
         rows.append(row | {f"{name} {metric}": v for name, each in scores.items() for metric, v in each.items()})
     keys = list(dict.fromkeys(key for row in rows for key in row))
-    csv.writer(out := io.StringIO(), lineterminator="\n").writerows(
-        map(inert, r) for r in [keys, *(map(row.get, keys) for row in rows)]
-    )
-    return out.getvalue()
+    return as_inert_csv([keys, *(map(row.get, keys) for row in rows)])
 
 
 def _blocks(comparison: Comparison) -> list[tuple[str, dict[str, list[Cell]]]]:

@@ -49,7 +49,7 @@ def method(name: str) -> tuple[Model, Search]:
     Examples
     --------
     >>> method("farnemf")[0]
-    Neighborhood(radius=0.15, norm=inf, missing='value')
+    Neighborhood(radius=0.15, norm=inf, missing='value', precision=1.0)
     """
     return copy.deepcopy(METHODS[check_choice("method", name, METHODS)])
 

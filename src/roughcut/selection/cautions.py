@@ -43,7 +43,7 @@ def about_reducts(scorer: Scorer) -> list[Notice]:
     if reaches(scorer.score([]), full_score, 0.0, scorer.tie):
         message = "All columns together score no higher than none, so the only reduct is empty."
         return [Notice("no-signal", f"{message} {scorer.remedy or 'Try another model.'}")]
-    return _low_dependency(scorer.remedy, full_score)
+    return low_dependency(scorer.remedy, full_score)
 
 
 def _signal(problem: Problem, outcome: Outcome, full_score: float | None) -> list[Notice]:
@@ -52,10 +52,11 @@ def _signal(problem: Problem, outcome: Outcome, full_score: float | None) -> lis
         kept = "all are kept" if len(outcome.subset) == problem.table.n_columns else "the first are kept"
         message = f"All columns together score no higher than none, so no search ran and {kept}."
         return [Notice("no-signal", f"{message} {remedy or 'Try another model.'}")]
-    return _low_dependency(remedy, full_score)
+    return low_dependency(remedy, full_score)
 
 
-def _low_dependency(remedy: str | None, full_score: float | None) -> list[Notice]:
+def low_dependency(remedy: str | None, full_score: float | None) -> list[Notice]:
+    """A warning if all columns score next to nothing under a dependency."""
     if remedy and full_score is not None and full_score < _LOW_DEPENDENCY:
         message = f"All columns together score only {full_score:.4f}, so the choice rests on few rows."
         return [Notice("low-dependency", f"{message} {remedy}")]

@@ -1,6 +1,7 @@
 """`select` and `score`, as users call them."""
 
 import warnings
+from typing import Any
 
 from roughcut.errors import Notice, RoughcutWarning
 from roughcut.kernels.pool import Pool
@@ -13,7 +14,7 @@ from roughcut.table.decision_table import ColumnKeys, DecisionTable
 
 
 def select(
-    table: DecisionTable,
+    table: Any,
     *,
     method: str | None = None,
     model: Model | None = None,
@@ -27,12 +28,13 @@ def select(
     n_jobs: int | None = None,
     random_state: int | None = 0,
     stability: int | None = None,
+    client: Any = None,
 ) -> Selection:
     """Find a few columns that decide the class.
 
     Parameters
     ----------
-    table : DecisionTable
+    table : DecisionTable or DaskTable
     method : str, optional
         A named model and search. With no method, model or search, it is "auto".
     model, search : optional
@@ -51,6 +53,8 @@ def select(
         The seed. None draws one, which the result records.
     stability : int, optional
         Also select on this many random halves of the rows, and report how often each column is chosen.
+    client : Dask client, address or "local", optional
+        Spread the work over this cluster. The result does not depend on it.
 
     Returns
     -------
@@ -73,6 +77,7 @@ def select(
         n_jobs=n_jobs,
         random_state=random_state,
         stability=stability,
+        client=client,
     )
     selection = run(table, method, model, search, controls)
     issue(selection.warnings)

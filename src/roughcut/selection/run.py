@@ -5,11 +5,11 @@ import copy
 import dataclasses
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 
 from roughcut.errors import OutOfTime, RoughcutError
+from roughcut.executor import Cluster, RemoteScores, connected
 from roughcut.kernels.pool import Pool
 from roughcut.scoring import Model, Move, Outcome, Problem, Search
 from roughcut.selection import catalog, cautions
@@ -21,6 +21,7 @@ from roughcut.settings import check_count, describe
 from roughcut.table.decision_table import DecisionTable
 
 _GRACE = 0.3  # seconds past a time limit in which the scores of the answer may still be worked out
+_Job = tuple[DecisionTable, Model, Search, Controls]
 
 
 @dataclass(frozen=True)
@@ -41,20 +42,28 @@ def run(
 ) -> Selection:
     """`select`, without issuing its warnings."""
     watcher = watcher or Watcher()
+    if hasattr(table, "_select"):  # a table in partitions draws samples, and comes back here with them
+        selection: Selection = table._select(method, model, search, controls, watcher)
+        return selection
     n_halves = 0 if controls.stability is None else check_count("stability", controls.stability, low=2)
-    with Pool(controls.n_jobs, controls.seconds(), watcher.share) as pool:
+    with (
+        connected(controls.client, controls.n_jobs) as cluster,
+        Pool(controls.n_jobs, controls.seconds(), watcher.share) as pool,
+    ):
         scope = scope_of(table, controls)
         model, search = catalog.resolve(scope.table, method, model, search)
         check_pair(model, search)
         seed = seed_of(controls.random_state)
-        problem, outcome = _search(scope, model, search, seed, pool, watcher.status)
+        problem, outcome = _search(scope, model, search, seed, pool, watcher.status, cluster)
         with pool.extended(_GRACE):
             full_score = _finish_scores(problem, outcome)
             notices = [*table._notices, *cautions.about(problem, outcome, full_score)]
         stability = None
         if n_halves:
-            fixed = dataclasses.replace(controls, ignore=list(scope.aside), set_aside=False, random_state=seed)
-            stability = _stability(table, model, search, fixed, n_halves, pool, watcher)
+            fixed = dataclasses.replace(
+                controls, ignore=list(scope.aside), set_aside=False, random_state=seed, client=None
+            )
+            stability = _stability((table, model, search, fixed), n_halves, pool, watcher, cluster)
             notices += cautions.about_stability(stability, n_halves)
         spare_seconds = max(pool.seconds_left(), _GRACE)
     names = scope.table.names
@@ -96,11 +105,18 @@ def check_pair(model: Model, search: Search) -> None:
 
 
 def _search(
-    scope: Scope, model: Model, search: Search, seed: int, pool: Pool, report: Callable[[str], None]
+    scope: Scope,
+    model: Model,
+    search: Search,
+    seed: int,
+    pool: Pool,
+    report: Callable[[str], None],
+    cluster: Cluster | None = None,
 ) -> tuple[Problem | None, Outcome]:
     problem, outcome = None, Outcome(list(scope.keep), None, "time-limit")
     with contextlib.suppress(OutOfTime):
         scorer = model._bind(scope.table, pool, seed)
+        scorer.executor = RemoteScores(cluster, model, scope.table, seed, pool) if cluster else None
         limits = scope.keep, scope.min_size, scope.max_size
         problem = Problem(scope.table, model, scorer, *limits, seed, pool, report)
         outcome = search._run(problem) if _has_signal(problem) else problem.keep_all("no-signal")
@@ -136,26 +152,28 @@ def _finish_scores(problem: Problem | None, outcome: Outcome) -> float | None:
     return None
 
 
-def _stability(
-    table: DecisionTable, model: Model, search: Search, controls: Controls, count: int, pool: Pool, watcher: Watcher
-) -> Stability:
+def _stability(job: _Job, count: int, pool: Pool, watcher: Watcher, cluster: Cluster | None) -> Stability:
     """Select on `count` halves of the rows, or on as many as the time limit allows."""
-    subsets = []
-    select_on = partial(_select_on_half, table, model, search)
-    for number in range(count):
-        watcher.status(f"subsample {number + 1} of {count}")
-        subset = select_on(dataclasses.replace(controls, time_limit=max(pool.seconds_left(), 0)), number)
-        if subset is None:
-            break
-        subsets.append(subset)
+    table, model, search, controls = job
+    subsets: list[list[int] | None] = []
+    with contextlib.suppress(OutOfTime):
+        if cluster is not None:
+            job = table, model, search, dataclasses.replace(controls, time_limit=None, n_jobs=1)
+            subsets.extend(
+                subset for _, subset in cluster.each(_select_on_half, cluster.share(job), range(count), pool)
+            )
+        while len(subsets) < count:
+            watcher.status(f"subsample {len(subsets) + 1} of {count}")
+            pool.check()
+            job = table, model, search, dataclasses.replace(controls, time_limit=max(pool.seconds_left(), 0))
+            subsets.append(_select_on_half(job, len(subsets)))
     usable = len(table.names) - len(table._find(controls.ignore))
-    return summarize(subsets, table.names, usable)
+    return summarize([subset for subset in subsets if subset is not None], table.names, usable)
 
 
-def _select_on_half(
-    table: DecisionTable, model: Model, search: Search, controls: Controls, number: int
-) -> list[int] | None:
+def _select_on_half(job: _Job, number: int) -> list[int] | None:
     """The positions chosen on one random half of the rows; None if time ran out."""
+    table, model, search, controls = job
     seed = controls.random_state
     half = table._on_rows(half_of_each_class(table.y, np.random.default_rng([seed, number])))
     with Pool(controls.n_jobs, controls.seconds()) as pool:

@@ -26,6 +26,7 @@ class Controls:
     n_jobs: int | None = None
     random_state: Any = 0
     stability: int | None = None
+    client: Any = None
 
     def seconds(self) -> float | None:
         """The time limit, checked."""
@@ -86,10 +87,12 @@ def reason_to_set_aside(column: Column) -> str | None:
 
 def check_table(table: object) -> None:
     """Refuse anything but a decision table."""
+    if hasattr(table, "_select"):
+        raise RoughcutError("A DaskTable serves only select. This needs a DecisionTable, in memory.")
     if not isinstance(table, DecisionTable):
         raise RoughcutError(
             f"Expected a DecisionTable, not {type(table).__name__}. "
-            "Make one with DecisionTable(X, y), or with read_table(path)."
+            "Make one with DecisionTable(X, y), with read_table(path), or, for a Dask data frame, DaskTable."
         )
 
 

@@ -1,5 +1,6 @@
 """One column of a table, as the models read it."""
 
+import dataclasses
 import re
 from dataclasses import dataclass
 from functools import cached_property
@@ -14,6 +15,11 @@ Kind = Literal["numeric", "categorical", "date"]
 _ID_NAME = re.compile(r"(^|[\W_])(?i:id)$|[a-z](Id|ID)$|编号$|序号$")
 _FEWEST_ROWS_FOR_ID = 10
 _REPEATS_EXPECTED = 15  # of random whole numbers, for a lack of repeats to be no accident
+
+
+def named_like_id(name: str) -> bool:
+    """Whether a column's name ends in the word id."""
+    return bool(_ID_NAME.search(name))
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,6 +67,11 @@ class Column:
         """The lowest and highest value or code, NaN aside."""
         return np.fmin.reduce(self.values).item(), np.fmax.reduce(self.values).item()
 
+    @cached_property
+    def codes(self) -> dict[Any, int]:
+        """The code of each label."""
+        return {label: code for code, label in enumerate(self.labels)}
+
     def scaled(self) -> Floats:
         """`floats`, with a numeric column scaled to [0, 1]."""
         values = self.floats()
@@ -93,7 +104,7 @@ class Column:
             return False
         if self.categorical:
             return len(self.labels) >= 0.9 * n_rows
-        named = _ID_NAME.search(self.name) or (self.name == "column_1" and low >= 1000)
+        named = named_like_id(self.name) or (self.name == "column_1" and low >= 1000)
         if named and not (present % 1).any() and self.count_distinct() >= 0.9 * n_rows:
             return True
         # A counter is still one after the rows are shuffled and split for cross-validation.
@@ -103,6 +114,10 @@ class Column:
         if n_rows * n_rows / (2 * span) < _REPEATS_EXPECTED:
             return bool((np.diff(present.astype(np.float64)) == 1).all())
         return self.count_distinct() == n_rows
+
+    def sliced(self, rows: slice) -> "Column":
+        """A view of some rows. Unlike `take`, it keeps labels that no longer occur."""
+        return dataclasses.replace(self, values=self.values[rows])
 
     def take(self, rows: Ints | Flags) -> "Column":
         """This column on some of its rows."""

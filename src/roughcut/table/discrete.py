@@ -9,10 +9,10 @@ from roughcut.errors import RoughcutError
 from roughcut.kernels.arrays import Array
 from roughcut.kernels.pool import Pool
 from roughcut.table.column import Column
+from roughcut.table.cuts import BINS, equal_frequency_cuts, find_cuts
 from roughcut.table.decision_table import DecisionTable
 
-_MOST_WHOLE_VALUES = 32
-_BINS = 10
+MOST_WHOLE_VALUES = 32
 
 
 class Codes(NamedTuple):
@@ -24,12 +24,18 @@ class Codes(NamedTuple):
 
 def discrete_codes(table: DecisionTable, discretizer: Any, pool: Pool) -> list[Codes]:
     """The codes of each column. Continuous ones go through `discretizer`, or into 10 bins."""
-    if discretizer is not None and not hasattr(discretizer, "fit_transform"):
-        raise RoughcutError(f"discretizer must be None or have fit_transform(X, y), not {discretizer!r}.")
+    if not (discretizer is None or isinstance(discretizer, str) or hasattr(discretizer, "fit_transform")):
+        raise RoughcutError(
+            f"discretizer must be a name such as 'mdl', or have fit_transform(X, y), not {discretizer!r}."
+        )
     columns = table._columns
     encode = default_codes if discretizer is None else own_codes
-    coded = dict(enumerate(pool.map(encode, columns, 5 * table.n_rows)))
-    if continuous := [position for position, codes in coded.items() if codes is None]:
+    found = dict(enumerate(pool.map(encode, columns, 5 * table.n_rows)))
+    continuous = [position for position, codes in found.items() if codes is None]
+    if isinstance(discretizer, str):
+        raw = [columns[position].values for position in continuous]
+        found.update(zip(continuous, map(coded, raw, find_cuts(discretizer, BINS, raw, table.y, pool)), strict=True))
+    elif continuous:
         cells = np.array([columns[position].floats() for position in continuous]).T
         gaps = np.isnan(cells)
         if gaps.any() and not _takes_gaps(discretizer):
@@ -41,8 +47,8 @@ def discrete_codes(table: DecisionTable, discretizer: Any, pool: Pool) -> list[C
                 f"encode='ordinal'). It turned shape {cells.shape} into {np.shape(binned)}."
             )
         for position, values in zip(continuous, np.where(gaps, np.nan, binned).T, strict=True):
-            coded[position] = _coded(values, _distinct(values)[:-1])
-    return [codes for codes in coded.values() if codes is not None]
+            found[position] = coded(values, _distinct(values)[:-1])
+    return [codes for codes in found.values() if codes is not None]
 
 
 def _takes_gaps(discretizer: Any) -> bool:
@@ -52,7 +58,7 @@ def _takes_gaps(discretizer: Any) -> bool:
 
 def default_codes(column: Column) -> Codes:
     """The column's own codes, or 10 bins of equal frequency."""
-    return own_codes(column) or _coded(column.values, equal_frequency_cuts(column.values, _BINS))
+    return own_codes(column) or coded(column.values, equal_frequency_cuts(column.values, BINS))
 
 
 def own_codes(column: Column) -> Codes | None:
@@ -61,36 +67,23 @@ def own_codes(column: Column) -> Codes | None:
     low, high = column.extremes
     if column.categorical:
         return Codes(values, high + 1)
-    if values.dtype.kind != "f" and high - low < _MOST_WHOLE_VALUES:
+    if values.dtype.kind != "f" and high - low < MOST_WHOLE_VALUES:
         return Codes((values - low).astype(np.uint8, copy=False), high - low + 1)
     for part in (values[:500], values):  # the first rows settle most continuous columns
         distinct = _distinct(part)
-        if len(distinct) > _MOST_WHOLE_VALUES or (distinct % 1 != 0).any():
+        if len(distinct) > MOST_WHOLE_VALUES or (distinct % 1 != 0).any():
             return None
-    return _coded(values, distinct[:-1])
-
-
-def equal_frequency_cuts(values: Array, n_bins: int) -> Array:
-    """Cuts at the sorted values of rank ⌈kn / n_bins⌉. Values equal to a cut go below it.
-
-    A cut at the maximum would part nothing, so it moves to the next lower value. That keeps a
-    column that is nearly all one value from collapsing into one bin.
-    """
-    ordered = np.sort(values[~np.isnan(values)])
-    below_top = int(ordered.searchsorted(ordered[-1])) if len(ordered) else 0
-    if not below_top:
-        return ordered[:0]
-    ranks = -(-np.arange(1, n_bins) * len(ordered) // n_bins)
-    return np.unique(ordered[np.minimum(ranks, below_top) - 1])
+    return coded(values, distinct[:-1])
 
 
 def _distinct(values: Array) -> Array:
     return np.unique(values[~np.isnan(values)])
 
 
-def _coded(values: Array, cuts: Array) -> Codes:
+def coded(values: Array, cuts: Array) -> Codes:
+    """The bin of each value."""
     codes = np.zeros(len(values), np.min_scalar_type(len(cuts) + 1))
-    if len(cuts) <= _MOST_WHOLE_VALUES:  # streaming comparisons beat a binary search
+    if len(cuts) <= MOST_WHOLE_VALUES:  # streaming comparisons beat a binary search
         for cut in cuts:
             codes += values > cut
     else:

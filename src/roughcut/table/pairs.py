@@ -57,10 +57,7 @@ class BlockPairs:
     def confused(self, subset: Sequence[int], most: int) -> tuple[Ints, Ints]:
         blocks = self._engine.split(self._engine.whole, subset)
         # A block is sorted by label, so each row is paired with one that follows the rows of its label.
-        opens = np.diff(blocks.classes, prepend=-1) != 0
-        opens[blocks.starts[:-1]] = True
-        runs = np.append(np.flatnonzero(opens), len(opens))
-        entries = _spread(len(opens), most)
+        runs, entries = blocks.runs(), _spread(len(blocks.rows), most)
         run, block = (edges.searchsorted(entries, "right") for edges in (runs, blocks.starts))
         start, size = blocks.starts[block - 1], blocks.starts[block] - blocks.starts[block - 1]
         others = size - (runs[run] - runs[run - 1])

@@ -1,0 +1,61 @@
+"""``roughcut rules``."""
+
+from pathlib import Path
+from typing import Annotated
+
+from roughcut.cli import options
+from roughcut.cli.options import option
+from roughcut.errors import RoughcutError
+
+_SHOWN = 50
+_DISCRETIZERS = "mdl (default), discernibility, equal-frequency or equal-width."
+
+
+@options.with_groups
+def command(
+    file: options.File = None,
+    *,
+    given: options.TableOptions,
+    algorithm: Annotated[str, option("--algorithm", "NAME", "lem2 (default), gain or reduct.")] = "lem2",
+    columns: Annotated[str | None, option("--columns", "A,B", "Use only these columns.")] = None,
+    discretizer: Annotated[str, option("--discretizer", "NAME", _DISCRETIZERS)] = "mdl",
+    min_support: Annotated[int, option("--min-support", "N", "Only rules that N rows support.")] = 1,
+    limit: Annotated[
+        int | None, option("--limit", "N", f"Only the first N. Default: all, or {_SHOWN} as text.")
+    ] = None,
+    set_aside: options.SetAside = True,
+    output: Annotated[Path | None, option("--output", "FILE.csv", "Also write the rules as CSV.")] = None,
+    as_csv: Annotated[bool, option("--csv", None, "Print the rules as CSV.")] = False,
+    as_json: options.Json = False,
+) -> None:
+    """Find if-then rules for each class."""
+    from roughcut.cli import arguments
+    from roughcut.files import check_writable, replacing
+    from roughcut.kernels.pool import Pool
+    from roughcut.report import rules as shown
+    from roughcut.report import terminal
+    from roughcut.selection.ruling import find_rules
+    from roughcut.settings import check_count
+
+    if as_csv and as_json:
+        raise RoughcutError("Give only one of --csv and --json.")
+    if output is not None:
+        check_writable(output, [".csv"], [file])
+    most = None if limit is None else check_count("--limit", limit)
+    source, table = arguments.open_table(file, given)
+    names = None if columns is None else arguments.column_names(columns, source.names)
+    with terminal.watching() as watcher:
+        watcher.status("finding rules")
+        found = find_rules(table, names, algorithm, discretizer, min_support, set_aside, Pool(watch=watcher.share))
+    if as_json:
+        document = {"target": table.target, "count": len(found), "rules": shown.as_documents(found[:most])}
+        terminal.show_json(document | {"warnings": table._notices})
+    elif as_csv:
+        print(shown.as_csv(found[:most]), end="")
+    else:
+        terminal.say_lines(shown.as_lines(found[: most or _SHOWN], len(found)))
+    terminal.show_warnings(table._notices)
+    if output is not None:
+        with replacing(output) as draft:
+            draft.write_text(shown.as_csv(found[:most]), encoding="utf-8")
+        terminal.say(f"Wrote {output}", stderr=True)

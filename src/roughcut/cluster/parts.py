@@ -1,0 +1,126 @@
+"""The partitions of a large table, and passes over them."""
+
+import itertools
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from roughcut.errors import RoughcutError, first_line, listed
+from roughcut.executor import Cluster
+from roughcut.kernels.arrays import Ints
+from roughcut.kernels.pool import Pool
+from roughcut.table import convert
+from roughcut.table.column import Column
+
+_CELLS = 16_000_000  # of a partition that is cut from a file
+
+
+@dataclass(frozen=True)
+class Slice:
+    """Some rows of a Parquet file. Folders named ``key=value`` add columns."""
+
+    path: Path
+    start: int
+    stop: int
+
+    def read(self, names: Sequence[str]) -> pl.DataFrame:
+        return _scan(self.path).select(pl.selectors.by_name(names)).slice(self.start, self.stop - self.start).collect()
+
+
+def _scan(path: Path) -> pl.LazyFrame:
+    return pl.scan_parquet(path, glob=False, hive_partitioning=True)
+
+
+def parquet_slices(folder: Path) -> tuple[list[str], list[Slice]]:
+    """The names of the columns, and the partitions, of a file or of all files below a folder."""
+    found = [
+        path for path in sorted(folder.resolve().rglob("*")) if path.suffix.lower() in (".parquet", ".parq", ".pq")
+    ]
+    files = [folder.resolve()] if folder.is_file() else [p for p in found if p.is_file() and p.name[0] not in "._"]
+    if not files:
+        raise RoughcutError(f"There is no Parquet file in {str(folder)!r}.")
+    names, slices = list[str](), list[Slice]()
+    for path in files:
+        try:
+            own, n_rows = _scan(path).collect_schema().names(), _scan(path).select(pl.len()).collect().item()
+        except (pl.exceptions.PolarsError, OSError) as error:
+            raise RoughcutError(f"Cannot read {str(path)!r} as Parquet ({first_line(error)}).") from None
+        own = [name for name in own if not name.startswith(("__index_level_", "__null_dask_index"))]
+        names = names or own
+        if odd := sorted(set(names) ^ set(own)):
+            raise RoughcutError(f"{str(path)!r} and {str(files[0])!r} differ in their columns: {listed(odd)}.")
+        edges = np.linspace(0, n_rows, 1 - (-n_rows * len(names) // _CELLS)).astype(int).tolist()
+        slices += [Slice(path, *span) for span in itertools.pairwise(edges)]
+    return names, slices
+
+
+class Part:
+    """A partition in a worker's memory. Its rows are those that have a class."""
+
+    def __init__(self, number: int, frame: Any, target: str) -> None:
+        self.number = number
+        self._loaders = dict(zip(*convert.column_loaders(frame, convert.MAX_CELLS), strict=True))
+        self.target = convert.as_categorical(self._loaders[target]())
+        self.n_classless = int(self.target.missing().sum())
+        self._rows = ~self.target.missing()
+        self.target = self.target.take(self._rows)
+
+    def column(self, name: str) -> Column:
+        """It is converted anew each time, so that only one column at a time takes extra memory."""
+        column = self._loaders[name]()
+        return column.take(self._rows) if self.n_classless else column
+
+
+def _visit(function: Callable[[Part], Any], number: int, names: list[str], source: Any) -> Any:
+    try:
+        frame = source.read(names) if isinstance(source, Slice) else source
+    except (pl.exceptions.PolarsError, OSError) as error:
+        raise RoughcutError(f"A worker cannot read {str(source.path)!r} ({first_line(error)}).") from None
+    return function(Part(number, frame, names[0]))
+
+
+class Passes:
+    """Runs a function on each partition, read anew each time with only the columns that it needs."""
+
+    def __init__(self, data: Any, target: str, cluster: Cluster, pool: Pool) -> None:
+        self._data, self._target = data, target
+        self.cluster, self.pool = cluster, pool
+        self.count = 0
+
+    def futures(
+        self, names: Sequence[str], function: Callable[[Part], Any], only: Iterable[int] | None = None
+    ) -> list[Any]:
+        """The results stay on the workers."""
+        self.count += 1
+        wanted, sources = [self._target, *names], self._data
+        if not isinstance(sources, list):
+            sources = sources[[key for key in sources.columns if str(key) in wanted]].to_delayed()
+        numbers = range(len(sources)) if only is None else only
+        return [self.cluster.submit(partial(_visit, function, number, wanted), sources[number]) for number in numbers]
+
+    def results(
+        self, names: Sequence[str], function: Callable[[Part], Any], only: Iterable[int] | None = None
+    ) -> list[Any]:
+        """The results, which must be small."""
+        results = self.cluster.gather(self.futures(names, function, only), self.pool)
+        self.cluster.release()
+        return results
+
+    def fetch(self, names: Sequence[str], places: Ints) -> list[list[Column]]:
+        """The class and `names` of the rows at the sorted `places`, by partition."""
+        return self.results(names, partial(_rows_at, names, places), np.unique(places >> 32).tolist())
+
+
+def places_in(part: Part) -> Ints:
+    """What names a row of the whole table: its partition in the high half, and its position there in the low."""
+    return np.arange(len(part.target.values)) + (part.number << 32)
+
+
+def _rows_at(names: Sequence[str], places: Ints, part: Part) -> list[Column]:
+    rows = places[places >> 32 == part.number] & 0xFFFFFFFF
+    return [part.target.take(rows), *(part.column(name).take(rows) for name in names)]

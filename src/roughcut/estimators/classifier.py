@@ -1,0 +1,107 @@
+"""Rules as a scikit-learn classifier."""
+
+from collections.abc import Iterator
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, column_or_1d
+
+from roughcut.estimators.inputs import accept_raw_tables, table_to_fit, validated
+from roughcut.induction import voting
+from roughcut.induction.rule import Rule
+from roughcut.kernels.arrays import Array, Floats
+from roughcut.kernels.pool import Pool
+from roughcut.selection.entry import issue
+from roughcut.selection.ruling import find_rules
+from roughcut.table import convert
+from roughcut.table.decision_table import ColumnKeys
+
+
+class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+    """Classify rows of arrays or raw data frames by the rules that they meet.
+
+    Each rule that a row meets votes with the classes of the training rows that it matches. A row
+    that meets none gets the votes of the rules of which it fails the fewest conditions. An unseen
+    category fails each condition on its column, and a gap meets only "is missing".
+
+    The parameters are those of `rules`, and `categorical` and `ignore` those of `DecisionTable`.
+    The default algorithm here is "gain", which does best on new rows.
+
+    Attributes
+    ----------
+    rules_ : list
+    classes_ : ndarray
+    n_features_in_ : int
+    feature_names_in_ : ndarray of shape (n_features_in_,)
+        Only if the columns of X have names.
+
+    Examples
+    --------
+    >>> fitted = RuleClassifier().fit([["sun"], ["sun"], ["rain"]], ["play", "play", "stay"])
+    >>> fitted.predict([["rain"]]).tolist(), str(fitted.fired_rules([["rain"]])[0][0])
+    (['stay'], 'x0 = rain → stay')
+    """
+
+    def __init__(
+        self,
+        *,
+        algorithm: str = "gain",
+        discretizer: Any = "mdl",
+        min_support: int = 1,
+        categorical: ColumnKeys = None,
+        ignore: ColumnKeys = None,
+        set_aside: bool = True,
+    ) -> None:
+        self.algorithm = algorithm
+        self.discretizer = discretizer
+        self.min_support = min_support
+        self.categorical = categorical
+        self.ignore = ignore
+        self.set_aside = set_aside
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Learn rules from `X`, of shape (n_rows, n_columns), and its classes `y`."""
+        if isinstance(y, np.ndarray):
+            y = column_or_1d(y, warn=True)
+            if y.dtype.kind == "f" and np.isfinite(y).any():
+                check_classification_targets(y[np.isfinite(y)])
+        table = table_to_fit(self, X, y, categorical=self.categorical, ignore=self.ignore)
+        self.rules_ = find_rules(
+            table, None, self.algorithm, self.discretizer, self.min_support, self.set_aside, Pool()
+        )
+        self.classes_ = np.array(table.classes, None if len(set(map(type, table.classes))) == 1 else object)
+        self._prior = np.bincount(table.y) / table.n_rows
+        used = {condition.column for rule in self.rules_ for condition in rule.conditions}
+        self._used = [(place, c.name, c.categorical) for place, c in enumerate(table._columns) if c.name in used]
+        issue(table._notices)
+        return self
+
+    def predict_proba(self, X: Any) -> Floats:
+        """Each class's share of the votes."""
+        return np.vstack([voting.class_shares(self.rules_, failed, self._prior) for failed in self._failures(X)])
+
+    def predict(self, X: Any) -> Array:
+        """The class with the most votes."""
+        best = self.predict_proba(X).argmax(axis=1)
+        return np.asarray(self.classes_[best])
+
+    def fired_rules(self, X: Any) -> list[list[Rule]]:
+        """For each row, the rules whose every condition it meets."""
+        return [[self.rules_[n] for n in np.flatnonzero(row == 0)] for failed in self._failures(X) for row in failed]
+
+    def _failures(self, X: Any) -> Iterator[Array]:
+        check_is_fitted(self, "rules_")
+        X = validated(self, X, reset=False)
+        loaders = convert.column_loaders(X, convert.MAX_CELLS).loaders
+        columns = {
+            name: (convert.as_categorical if categorical else convert.as_numeric)(loaders[place]())
+            for place, name, categorical in self._used
+        }
+        if not X.shape[0]:
+            return iter([np.zeros((0, len(self.rules_)))])
+        return voting.failures(self.rules_, columns, X.shape[0])
+
+    def __sklearn_tags__(self) -> Any:
+        return accept_raw_tables(super().__sklearn_tags__())

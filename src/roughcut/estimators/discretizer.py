@@ -1,0 +1,74 @@
+"""The discretizers as one scikit-learn transformer."""
+
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from roughcut.errors import RoughcutError
+from roughcut.kernels.arrays import Floats
+from roughcut.kernels.pool import Pool
+from roughcut.table import convert, cuts
+
+
+class Discretizer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type: ignore[misc]
+    """Replace each number by the number of its bin. A gap stays a gap.
+
+    Parameters
+    ----------
+    strategy : str
+        "mdl": Fayyad and Irani's cuts, of which a column that says nothing of the class gets none.
+        "discernibility": few cuts, across all columns, that keep apart all rows of different classes.
+        "equal-frequency", "equal-width": these need no `y`.
+    n_bins : int
+        Of the last two.
+
+    Attributes
+    ----------
+    cuts_ : list of ndarray
+        For each column. A value equal to a cut goes below it.
+
+    Examples
+    --------
+    >>> Discretizer("equal-width", n_bins=2).fit_transform([[0], [4], [10]]).ravel().tolist()
+    [0.0, 0.0, 1.0]
+    """
+
+    _finds_cuts = True
+
+    def __init__(self, strategy: str = "mdl", *, n_bins: int = cuts.BINS) -> None:
+        self.strategy = strategy
+        self.n_bins = n_bins
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Find the cuts of the numeric columns `X`, given their classes `y` if the strategy needs them."""
+        X = validate_data(self, X, dtype=np.float64, ensure_all_finite="allow-nan")
+        classes = np.zeros(len(X), np.int64)
+        if self.strategy in cuts.SUPERVISED:
+            if y is None:
+                raise RoughcutError(
+                    f"The strategy {self.strategy!r} requires y to be passed, but the target y is None."
+                )
+            target = convert.as_categorical(convert.one_column(y, "class"))
+            if len(target.values) != len(X):
+                raise RoughcutError(f"X has {len(X):,} rows, but y has {len(target.values):,}.")
+            if target.missing().any():
+                raise RoughcutError("y has gaps. Drop the rows without a class.")
+            classes = target.values.astype(np.int64)
+        with Pool() as pool:
+            self.cuts_ = cuts.find_cuts(self.strategy, self.n_bins, list(X.T), classes, pool)
+        return self
+
+    def transform(self, X: Any) -> Floats:
+        """The bins of `X`, from 0."""
+        check_is_fitted(self)
+        X = validate_data(self, X, dtype=np.float64, ensure_all_finite="allow-nan", reset=False)
+        bins = np.array([found.searchsorted(values) for found, values in zip(self.cuts_, X.T, strict=True)]).T
+        return np.where(np.isnan(X), np.nan, bins)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        tags.target_tags.required = self.strategy in cuts.SUPERVISED
+        return tags

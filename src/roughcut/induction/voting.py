@@ -1,0 +1,36 @@
+"""Which rules a new row meets, and how they vote."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+import numpy as np
+
+from roughcut.induction.rule import Rule
+from roughcut.kernels.arrays import Array, Floats
+from roughcut.table.column import Column
+
+_PRIOR = 0.05  # the vote of the classes' shares in the table
+_CELLS = 4_000_000  # of rows × rules, at a time
+
+
+def failures(rules: Sequence[Rule], columns: Mapping[str, Column], n_rows: int) -> Iterator[Array]:
+    """For batches of rows, how many conditions of each rule they fail."""
+    places = {condition: place for place, condition in enumerate({c: None for rule in rules for c in rule.conditions})}
+    uses = np.zeros((len(places), len(rules)), np.float32)
+    for number, rule in enumerate(rules):
+        uses[[places[condition] for condition in rule.conditions], number] = 1
+    step = max(1, _CELLS // max(1, len(rules), len(places)))
+    for start in range(0, n_rows, step):
+        rows = slice(start, min(start + step, n_rows))
+        part = {name: column.sliced(rows) for name, column in columns.items()}
+        failed = np.array([~c._met_by(part[c.column]) for c in places], np.float32).reshape(-1, rows.stop - start)
+        yield failed.T @ uses
+
+
+def class_shares(rules: Sequence[Rule], failed: Array, prior: Floats) -> Floats:
+    """The rules that a row fails least vote, each with the classes of the training rows that it matches."""
+    if not rules:
+        return np.tile(prior, (len(failed), 1))
+    counts = np.array([rule._counts for rule in rules], np.float64)
+    counts /= counts.sum(axis=1, keepdims=True) + 2  # a vote is worth nearly 1, and less if it rests on few rows
+    votes = (failed == failed.min(axis=1, keepdims=True)) @ counts + _PRIOR * prior
+    return np.asarray(votes / votes.sum(axis=1, keepdims=True))

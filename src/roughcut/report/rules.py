@@ -1,0 +1,51 @@
+"""Rules as text, JSON and CSV."""
+
+import datetime
+from collections.abc import Sequence
+from typing import Any
+
+from roughcut.errors import counted
+from roughcut.induction.rule import Rule
+from roughcut.report.spreadsheet import as_inert_csv
+
+_FIGURES = ("certain", "support", "confidence", "coverage", "lift")
+
+
+def as_lines(rules: Sequence[Rule], total: int) -> list[str]:
+    """A table of the `rules` shown, of `total`."""
+    rows = (
+        f"{'certain' if r.certain else 'possible':8} {r.support:8,} {r.confidence:10.3f} "
+        f"{r.coverage:8.3f} {r.lift:6.2f}  {r}"
+        for r in rules
+    )
+    shown = f"; the first {len(rules):,} are shown. --limit shows more" * (len(rules) < total)
+    return [
+        f"{counted(total, 'rule')}{shown}.",
+        *["kind      support confidence coverage   lift  rule"] * bool(rules),
+        *rows,
+    ]
+
+
+def as_documents(rules: Sequence[Rule]) -> list[dict[str, Any]]:
+    """For JSON. A date is in ISO form."""
+
+    def plain(value: Any) -> Any:
+        if isinstance(value, datetime.date):
+            return value.isoformat()
+        return value if value is None or isinstance(value, str | int | float) else str(value)
+
+    return [
+        {
+            "text": str(rule),
+            "conditions": [vars(condition) | {"value": plain(condition.value)} for condition in rule.conditions],
+            "label": plain(rule.label),
+            **{name: getattr(rule, name) for name in _FIGURES},
+        }
+        for rule in rules
+    ]
+
+
+def as_csv(rules: Sequence[Rule]) -> str:
+    """A row for each rule."""
+    rows = ([str(rule), rule.label, *(getattr(rule, name) for name in _FIGURES)] for rule in rules)
+    return as_inert_csv([["rule", "label", *_FIGURES], *rows])

@@ -1,0 +1,79 @@
+"""`rules`, as users call it."""
+
+from typing import Any
+
+from roughcut.induction.learning import ALGORITHMS, induce
+from roughcut.induction.rule import Rule
+from roughcut.kernels.pool import Pool
+from roughcut.selection.entry import issue
+from roughcut.selection.scope import Controls, check_table, scope_of
+from roughcut.settings import check_choice, check_count
+from roughcut.table.decision_table import ColumnKeys, DecisionTable
+
+
+def rules(
+    table: DecisionTable,
+    columns: ColumnKeys = None,
+    *,
+    algorithm: str = "lem2",
+    discretizer: Any = "mdl",
+    min_support: int = 1,
+    limit: int | None = None,
+    set_aside: bool = True,
+) -> list[Rule]:
+    """If-then rules for each class: certain ones, and on an inconsistent table also possible ones.
+
+    Parameters
+    ----------
+    table : DecisionTable
+    columns : list of names or positions, optional
+        Use only these, such as those of a selection.
+    algorithm : "lem2", "gain" or "reduct"
+        Grzymala-Busse's LEM2; the same with FOIL's gain to choose each condition; or the rows of a
+        reduct, each cut down to a minimal rule.
+    discretizer : str or Discretizer
+        Where thresholds can lie in continuous columns.
+    min_support : int
+        Leave out rules that fewer rows support.
+    limit : int, optional
+        Return only the first so many.
+    set_aside : bool
+        Leave out constant columns and ids.
+
+    Returns
+    -------
+    list
+        The certain rules, then the possible ones, by falling support. Each prints as text, and has
+        `conditions` (`column`, `operator`, `value`), `label`, `certain`, `support`, `confidence`,
+        `coverage` and `lift`.
+
+    Examples
+    --------
+    >>> table = DecisionTable([["sun"], ["sun"], ["rain"]], ["play", "play", "stay"])
+    >>> [str(rule) for rule in rules(table)]
+    ['x0 = sun → play', 'x0 = rain → stay']
+    """
+    most = None if limit is None else check_count("limit", limit)
+    found = find_rules(table, columns, algorithm, discretizer, min_support, set_aside, Pool())
+    issue(table._notices)
+    return found[:most]
+
+
+def find_rules(
+    table: DecisionTable,
+    columns: ColumnKeys,
+    algorithm: str,
+    discretizer: Any,
+    min_support: int,
+    set_aside: bool,
+    pool: Pool,
+) -> list[Rule]:
+    """`rules`, without a limit or warnings."""
+    check_table(table)
+    check_choice("algorithm", algorithm, ALGORITHMS)
+    check_count("min_support", min_support)
+    keep = table._find(columns)
+    others = [] if columns is None else sorted(set(range(table.n_columns)) - set(keep))
+    view = scope_of(table, Controls(keep=keep, ignore=others, set_aside=set_aside)).table
+    with pool:
+        return [rule for rule in induce(view, algorithm, discretizer, pool) if rule.support >= min_support]

@@ -1,0 +1,115 @@
+"""Where to cut numeric columns into bins. A value equal to a cut goes below it, and gaps are NaN."""
+
+import math
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from roughcut.kernels.arrays import Array, Floats, Ints
+from roughcut.kernels.pool import Pool
+from roughcut.kernels.sweeps import best_cut
+from roughcut.settings import check_choice, check_count
+
+BINS = 10
+
+
+def find_cuts(strategy: str, n_bins: int, columns: Sequence[Array], classes: Ints, pool: Pool) -> list[Array]:
+    """The sorted cuts of each column."""
+    check_choice("discretizer", strategy, STRATEGIES)
+    check_count("n_bins", n_bins, low=2)
+    if strategy == "discernibility":
+        return discernibility_cuts(columns, classes, pool)
+    return pool.map(lambda values: _ONE_BY_ONE[strategy](values, classes, n_bins), columns, 100 * len(classes))
+
+
+def between(low: float, high: float) -> float:
+    """A cut that parts two values: their middle, without the stray digits of binary arithmetic."""
+    middle = float(f"{low / 2 + high / 2:.14g}")
+    return middle if low <= middle < high else low
+
+
+def equal_frequency_cuts(values: Array, n_bins: int) -> Array:
+    """Cuts at the sorted values of rank ⌈kn / n_bins⌉.
+
+    A cut at the maximum would part nothing, so it moves to the next lower value. That keeps a
+    column that is nearly all one value from collapsing into one bin.
+    """
+    ordered = np.sort(values[~np.isnan(values)])
+    below_top = int(ordered.searchsorted(ordered[-1])) if len(ordered) else 0
+    if not below_top:
+        return ordered[:0]
+    ranks = -(-np.arange(1, n_bins) * len(ordered) // n_bins)
+    return np.unique(ordered[np.minimum(ranks, below_top) - 1])
+
+
+def equal_width_cuts(values: Array, n_bins: int) -> Floats:
+    """Cuts at equal steps from the lowest value to the highest."""
+    low, high = float(np.fmin.reduce(values)), float(np.fmax.reduce(values))
+    cuts = np.unique([float(f"{low * (1 - k / n_bins) + high * (k / n_bins):.15g}") for k in range(1, n_bins)])
+    return np.asarray(cuts[(low <= cuts) & (cuts < high)])
+
+
+def mdl_cuts(values: Array, classes: Ints) -> Floats:
+    """Fayyad and Irani's: split where the entropy falls most, while that pays for describing the cut."""
+    present = ~np.isnan(values)
+    distinct, places = np.unique(values[present], return_inverse=True)
+    width = int(classes.max()) + 1
+    counts = np.bincount((places + 1) * width + classes[present], minlength=(len(distinct) + 1) * width)
+    below = counts.reshape(-1, width).cumsum(axis=0)
+    cuts, spans = [], [(0, len(distinct))]
+    while spans:
+        start, stop = spans.pop()
+        if stop - start < 2:
+            continue
+        whole, left = below[stop] - below[start], below[start + 1 : stop] - below[start]
+        bits = _bits(left) + _bits(whole - left)
+        best = int(np.argmax(bits <= bits.min() + 1e-9))
+        parts = np.array([whole, left[best], whole - left[best]])
+        kinds, entropies = np.count_nonzero(parts, axis=1), _bits(parts) / parts.sum(axis=1)
+        price = math.log2(whole.sum() - 1) + math.log2(3 ** int(kinds[0]) - 2) - kinds * entropies @ [1, -1, -1]
+        if _bits(whole) - bits[best] > price + 1e-9:
+            cuts.append(between(*distinct[start + best : start + best + 2].tolist()))
+            spans += [(start, start + best + 1), (start + best + 1, stop)]
+    return np.sort(np.array(cuts, np.float64))
+
+
+def _bits(counts: Ints) -> Floats:
+    """The entropy of the class counts along the last axis, times their sum."""
+    total = counts.sum(axis=-1)
+    return np.asarray(total * np.log2(total) - (counts * np.log2(np.maximum(counts, 1))).sum(axis=-1))
+
+
+def discernibility_cuts(columns: Sequence[Array], classes: Ints, pool: Pool) -> list[Array]:
+    """Nguyen and Skowron's heuristic: of all columns, take the cut that parts the most enemies, until none does."""
+    cells = [np.ascontiguousarray(values, np.float64) for values in columns]
+    orders = [np.argsort(values, kind="stable")[: np.count_nonzero(values == values)] for values in cells]
+    blocks, cuts = np.zeros(len(classes), np.int64), [list[float]() for _ in cells]
+    for values in cells:  # a gap has a bin of its own from the start
+        if np.isnan(values).any():
+            blocks = np.unique(2 * blocks + np.isnan(values), return_inverse=True)[1]
+    width = int(classes.max()) + 1
+    while cells:
+        keys, groups = np.unique(blocks * width + classes, return_inverse=True)
+        impure = np.bincount(keys // width)[blocks] > 1
+
+        def sweep(column: int, blocks: Ints = blocks, groups: Ints = groups, impure: Array = impure) -> tuple[int, int]:
+            orders[column] = orders[column][impure[orders[column]]]
+            return best_cut(cells[column], orders[column], blocks, groups)
+
+        found = pool.map(sweep, range(len(cells)), 20 * len(orders[0]))
+        column = max(range(len(cells)), key=lambda column: found[column][0])
+        gain, place = found[column]
+        if not gain:
+            break
+        cuts[column].append(between(*cells[column][orders[column][place : place + 2]].tolist()))
+        blocks = np.unique(2 * blocks + (cells[column] > cuts[column][-1]), return_inverse=True)[1]
+    return [np.sort(np.array(found, np.float64)) for found in cuts]
+
+
+_ONE_BY_ONE: dict[str, Callable[[Array, Ints, int], Array]] = {
+    "equal-frequency": lambda values, _, n_bins: equal_frequency_cuts(values, n_bins),
+    "equal-width": lambda values, _, n_bins: equal_width_cuts(values, n_bins),
+    "mdl": lambda values, classes, _: mdl_cuts(values, classes),
+}
+STRATEGIES = (*_ONE_BY_ONE, "discernibility")
+SUPERVISED = ("mdl", "discernibility")

@@ -1,0 +1,139 @@
+import json
+import os
+import signal
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+
+import roughcut as rc
+from roughcut.cluster import dask_table, groups, ranks
+from roughcut.cluster.parts import Passes, parquet_slices
+from roughcut.cluster.survey import survey
+from roughcut.executor import connected
+from roughcut.kernels.pool import Pool
+from roughcut.table.cuts import equal_frequency_cuts
+from tests.tables import churn, codes
+
+
+@pytest.fixture(autouse=True)
+def small_sample(monkeypatch):
+    monkeypatch.setattr(dask_table, "_FIRST_SAMPLE", 30)
+
+
+def as_folder(frame, folder, n_files=3):
+    for number, rows in enumerate(np.array_split(np.arange(len(frame)), n_files)):
+        frame.iloc[rows].to_parquet(folder / f"part-{number}.parquet")
+    return folder
+
+
+def mixed(seed, flips):
+    """Some rows repeat, and `flips` of them have another class. One category is in the last partition alone."""
+    rng = np.random.default_rng(seed)
+    X = pd.DataFrame(rng.integers(0, 2, (1500, 5))).add_prefix("c")
+    X["text"], X["real"] = (
+        rng.choice(["a", "b", None], 1500),
+        np.where(rng.random(1500) < 0.1, np.nan, rng.random(1500)),
+    )
+    X = X.iloc[rng.integers(0, 1500, 1500)].reset_index(drop=True).assign(copy=lambda X: 1 - X.c1, same=1)
+    y = (X.c0 ^ X.c1) + (X.real > X.real.quantile(0.5, interpolation="lower"))
+    X.loc[1497:, "text"], y[1497:] = "rare", 2 - y[1497:] // 2 * 2
+    X["id"], X["y"] = [f"r{row}" for row in range(1500)], np.where(rng.random(1500) < flips, (y + 1) % 3, y)
+    X.loc[5, "y"] = np.nan
+    return X
+
+
+@pytest.mark.parametrize(
+    ("measure", "flips"),
+    [
+        ("positive-region", 0),
+        ("positive-region", 0.003),
+        *((m, 0.6) for m in ("positive-region", "generalized-decision", "pairs", "entropy", "gini")),
+    ],
+)
+def test_reducts_are_those_of_the_whole_table(client, tmp_path, monkeypatch, measure, flips):
+    monkeypatch.setattr(groups, "_BUCKET", 700 if flips else 10**6)
+    frame, model = mixed(len(measure), flips), rc.Pawlak(measure=measure)
+    large, whole = rc.DaskTable(as_folder(frame, tmp_path)), rc.DecisionTable(frame, "y")
+    expected = rc.select(whole, model=model, search=rc.Exact())
+    for search in (rc.Greedy(), rc.Exact()):
+        found = rc.select(large, model=model, search=search, client=client)
+        assert rc.reducts(whole, model=model).check(found.selected).minimal
+        assert (found.score, found.full_score) == pytest.approx((expected.score, expected.full_score))
+    assert (len(found.selected), found.optimal, found.rows) == (len(expected.selected), True, 1499)
+    assert (found._aside, codes(found)[0]) == ({"same": "constant", "id": "id"}, "rows-without-class")
+
+
+def test_a_column_that_ten_rows_need_with_a_worker_killed(client, tmp_path):
+    dd = pytest.importorskip("dask.dataframe")
+    X = pd.DataFrame(np.random.default_rng(0).integers(0, 4, (40_000, 8))).add_prefix("c")
+    X["c7"] = (np.arange(40_000) % 4000 == 7).astype(int)
+    X["y"] = (X.c0 + X.c3 + X.c7) % 2
+    flag = tmp_path / "killed"
+
+    def fatal(part):
+        if len(part) > 100 and part.index[0] == 0 and not flag.exists():
+            flag.touch()
+            os.kill(os.getpid(), signal.SIGKILL)
+        return part
+
+    large = rc.DaskTable(dd.from_pandas(X, npartitions=4).map_partitions(fatal, meta=X[:0]))
+    found = rc.select(large, method="discernibility", client=client)
+    assert (sorted(found.selected), found.score, flag.exists()) == (["c0", "c3", "c7"], 1, True)
+    assert found.history[0].score < 1
+    client.wait_for_workers(2)
+
+
+def test_bins_are_those_of_the_whole_table(client, tmp_path):
+    rng = np.random.default_rng(0)
+    columns = {
+        "smooth": rng.normal(size=9000),
+        "sorted": np.sort(rng.random(9000)),
+        "mostly top": np.where(rng.random(9000) < 0.75, 1, rng.random(9000)),
+        "mostly zero": np.where(rng.random(9000) < 0.6, 0, rng.normal(size=9000)),
+        "gaps": np.where(np.arange(9000) < 3500, np.nan, rng.integers(0, 50, 9000)),
+        "one": np.where(rng.random(9000) < 0.5, np.nan, 0.5),
+    }
+    slices = parquet_slices(as_folder(pd.DataFrame(columns).assign(y=np.arange(9000) % 2), tmp_path))[1]
+    with connected(client) as cluster:
+        passes = Passes(slices, "y", cluster, Pool(1))
+        found = ranks.equal_frequency_cuts(passes, survey(passes, "y", list(columns), (), ()).profiles)
+    for name, values in columns.items():
+        assert found[name].tolist() == equal_frequency_cuts(values, 10).tolist(), name
+
+
+def test_auto_draws_a_stratified_sample(client, tmp_path):
+    X, y = churn(0, 6000)
+    large = rc.DaskTable(as_folder(X.assign(churn=y).sort_values("churn"), tmp_path))
+    found = rc.select(large, model=rc.Membership(max_rows=1000), client=client)
+    assert sorted(name.removesuffix("_days") for name in found.selected) == ["calls", "plan", "tenure"]
+    assert (found.rows, found.rows_used, codes(found)) == (6000, 1000, ["rows-sampled"])
+    assert (found.columns[0].reason, list(found.class_scores)) == ("id", ["left", "stayed"])
+
+
+def test_no_signal_and_a_size_limit(client, tmp_path):
+    pl.DataFrame({"a": [0, 0, 1, 1] * 9, "b": [0, 1, 0, 1] * 9, "y": [0, 1, 1, 0] * 9}).write_parquet(
+        tmp_path / "t.parquet"
+    )
+    large = rc.DaskTable(tmp_path)
+    found = rc.select(large, method="smallest", client=client, ignore=["b"])
+    assert (found.selected, found.stop_reason, found.full_score) == (["a"], "no-signal", 0)
+    found = rc.select(large, method="smallest", client=client, max_features=1)
+    assert (found.score, found.full_score, codes(found)) == (0, 1, ["no-reduct-fits"])
+
+
+def test_command_and_refusals(client, cli, tmp_path):
+    (tmp_path / "parts").mkdir()
+    as_folder(mixed(0, 0), tmp_path / "parts")
+    result = cli(
+        "select", "parts", "--search", "exact", "--scheduler", client.scheduler.address, "--json", "--report", "r.html"
+    )
+    assert json.loads(result.out)["optimal"]
+    for arguments, message in [
+        ([], "--scheduler local"),
+        (["--method", "farnemf"], "Neighborhood needs all rows"),
+        (["--method", "quickreduct"], "not the gains"),
+        (["--method", "smallest", "--set", "model.discretizer=mdl"], "default bins"),
+    ]:
+        assert message in cli("select", "parts", *arguments).err
