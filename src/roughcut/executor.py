@@ -37,7 +37,8 @@ def connected(client: Any, n_jobs: int | None = None) -> Iterator["Cluster | Non
     with contextlib.ExitStack() as stack:
         if client == "local":
             sizes = {"n_workers": thread_count(n_jobs), "threads_per_worker": 1, "silence_logs": logging.ERROR}
-            local = dask.LocalCluster(host="127.0.0.1", dashboard_address=None, **sizes)
+            quiet = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
+            local = dask.LocalCluster(host="127.0.0.1", dashboard_address=None, scheduler_kwargs=quiet, **sizes)
             client = stack.enter_context(local).scheduler_address
         if isinstance(client, str):
             try:

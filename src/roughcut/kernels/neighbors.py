@@ -29,6 +29,7 @@ from roughcut.kernels.space import (
 
 _LEVELS = 250  # of a byte, for cells in [0, 1]; a missing cell is 255
 _LIST = 24  # enemies remembered for each row
+_MOST_AIMED = 16  # with more candidates left, few enemies are far on all of them
 
 
 class Ball(NamedTuple):
@@ -71,7 +72,10 @@ class NearEnemies:
         """For each row an enemy within the radius on `subset`, or -1."""
         columns = np.array(subset, dtype=np.int64)
         order = self._space.order
-        found = np.empty(self._n_rows, np.int64)
+        known, lists = self._listed or (frozenset(), None)
+        found = np.zeros(self._n_rows, np.int64)
+        if lists is not None and known.issubset(subset):  # a row is no nearer than it was on fewer columns
+            found = np.where(lists.lengths > 0, lists.enemies[:, 0], lists.cursors)
         self._pool.spans(
             lambda start, stop: _first_enemies(self._space, self._ball, columns, start, stop, found),
             self._n_rows,
@@ -177,24 +181,51 @@ def _coarsen(cells: Floats, radius: float, coarse: Array) -> int:
 
 
 @inline
+def _aim_at(ball: Ball, column: int, row: int, windows: Ints, index: int) -> None:
+    """Note a column's offset in the byte copy, and the bytes near `row`."""
+    cell = np.int64(ball.coarse[column, row])
+    low = max(cell - ball.reach[column], 0)
+    windows[index, 0] = column * ball.coarse.shape[1]
+    windows[index, 1] = low
+    windows[index, 2] = min(cell + ball.reach[column], 255) - low
+
+
+@inline
 def _aim(ball: Ball, subset: Ints, row: int, windows: Ints) -> None:
-    """Note, for each column of `subset`, its offset in the byte copy and the bytes near `row`."""
     for index in range(len(subset)):
-        column = subset[index]
-        cell = np.int64(ball.coarse[column, row])
-        low = max(cell - ball.reach[column], 0)
-        windows[index, 0] = column * ball.coarse.shape[1]
-        windows[index, 1] = low
-        windows[index, 2] = min(cell + ball.reach[column], 255) - low
+        _aim_at(ball, subset[index], row, windows, index)
+
+
+@inline
+def _aim_hopeful(ball: Ball, hopeful: Ints, row: int, windows: Ints, first: int) -> int:
+    """Aim at the candidates too, from place `first` on, if there is room for all. Return how many."""
+    count = 0
+    for group in range(len(hopeful)):
+        lanes = hopeful[group]
+        while lanes:
+            if first + count == len(windows):
+                return 0
+            _aim_at(ball, group * GROUP + lowest_bit(lanes), row, windows, first + count)
+            lanes = without_lowest_bit(lanes)
+            count += 1
+    return count
+
+
+@inline
+def _within(coarse: Array, windows: Ints, index: int, first: int) -> int:
+    """Bytes below a window wrap around to large values, so one comparison tests both ends."""
+    lanes: int = bits(load(coarse, windows[index, 0] + first, TILE) - windows[index, 1] <= windows[index, 2])
+    return lanes
 
 
 @inline
 def _next_tile(
-    space: Space, ball: Ball, subset: Ints, row: int, start: int, windows: Ints, distances: Floats
+    space: Space, ball: Ball, subset: Ints, row: int, start: int, windows: Ints, distances: Floats, n_aimed: int
 ) -> tuple[int, int]:
     """The first tile with near enemies of `row` from `start` on: its first row, and their mask.
 
-    Their distances are left in `distances`. The mask is 0 when there are no more.
+    Their distances are left in `distances`. The mask is 0 when there are no more. If `n_aimed`
+    candidates have windows, an enemy that is far on all of them is passed over.
     """
     by_row, coarse = space.by_row, ball.coarse
     n_rows = len(by_row)
@@ -205,10 +236,11 @@ def _next_tile(
         if start >= n_rows:
             return n_rows, 0
         first = start & -TILE
-        near = -1
-        for index in range(len(subset)):
-            # Bytes below the window wrap around to large values, so one comparison tests both ends.
-            near &= bits(load(coarse, windows[index, 0] + first, TILE) - windows[index, 1] <= windows[index, 2])
+        near = 0 if n_aimed else -1
+        for index in range(n_aimed):
+            near |= _within(coarse, windows, len(subset) + index, first)
+        for index in range(len(subset) if near else 0):
+            near &= _within(coarse, windows, index, first)
             if index % 8 == 7 and near == 0:
                 break
         if near:
@@ -266,12 +298,12 @@ def _strike(by_row: Floats, ball: Ball, row: int, enemy: int, distance: float, h
 
 @kernel
 def _first_enemies(space: Space, ball: Ball, subset: Ints, start: int, stop: int, found: Ints) -> None:
-    """Set `found` to each sorted row's first near enemy, or -1."""
+    """Set `found`, which says where to start looking, to each sorted row's first near enemy, or -1."""
     windows = np.empty((len(subset), 3), np.int64)
     distances = np.empty(TILE)
     for row in range(start, stop):
         _aim(ball, subset, row, windows)
-        first, near = _next_tile(space, ball, subset, row, 0, windows, distances)
+        first, near = _next_tile(space, ball, subset, row, found[row], windows, distances, 0)
         found[row] = first + lowest_bit(near) if near else -1
 
 
@@ -291,7 +323,7 @@ def _count_positive(
     for column in range(len(counts)):
         counts[column] = 0
     hopeful = np.empty(len(masks), np.int64)
-    windows = np.empty((len(subset), 3), np.int64)
+    windows = np.empty((len(subset) + _MOST_AIMED, 3), np.int64)
     distances = np.empty(TILE)
     settled = 0
     for row in range(start, stop):
@@ -318,7 +350,8 @@ def _count_positive(
         if hope and position < len(by_row):
             _aim(ball, subset, row, windows)
         while hope and position < len(by_row):
-            first, near = _next_tile(space, ball, subset, row, position, windows, distances)
+            n_aimed = _aim_hopeful(ball, hopeful, row, windows, len(subset)) if length == _LIST else 0
+            first, near = _next_tile(space, ball, subset, row, position, windows, distances, n_aimed)
             position = first + TILE
             if near == 0 and length < _LIST:
                 cursor = len(by_row)
@@ -357,7 +390,7 @@ def _count_pairs(space: Space, ball: Ball, subset: Ints, start: int, stop: int) 
         _aim(ball, subset, row, windows)
         position = row
         while position < len(by_row):
-            first, near = _next_tile(space, ball, subset, row, position, windows, distances)
+            first, near = _next_tile(space, ball, subset, row, position, windows, distances, 0)
             position = first + TILE
             while near:
                 lane = lowest_bit(near)
@@ -383,7 +416,7 @@ def _weigh_neighbors(
         _aim(ball, subset, row, windows)
         position = balance = 0 * row
         while position < len(by_row):
-            first, near = _next_tile(space, ball, subset, row, position, windows, distances)
+            first, near = _next_tile(space, ball, subset, row, position, windows, distances, 0)
             position = first + TILE
             while near:
                 lane = lowest_bit(near)
