@@ -9,7 +9,7 @@ import polars as pl
 from distributed import Client, LocalCluster
 
 import roughcut as rc
-from benchmarks.common import print_table, public, timed
+from benchmarks.common import peak_megabytes, print_table, public, timed
 
 PLANTED = ["c0", "c1", "c2", "c29", "c3", "c4"]
 
@@ -26,13 +26,6 @@ def write_table(folder, n_files):
         )
 
 
-def peak():
-    return (
-        int(next(line for line in Path("/proc/self/status").read_text().splitlines() if "VmHWM" in line).split()[1])
-        / 1024
-    )
-
-
 def workers(count):
     return LocalCluster(
         n_workers=count, threads_per_worker=1, memory_limit="1GB", host="127.0.0.1", dashboard_address=None
@@ -44,7 +37,7 @@ def large(folder, method):
         table = rc.DaskTable(folder)
         found, seconds = timed(lambda: rc.select(table, method=method, client=client), 1)
         assert method == "auto" or (sorted(found.selected), found.score) == (PLANTED, 1)
-        memory = f"{max(client.run(peak).values()):.0f} MB", f"{peak():.0f} MB"
+        memory = f"{max(client.run(peak_megabytes).values()):.0f} MB", f"{peak_megabytes():.0f} MB"
     return f"`{method}`", f"{found.rows:,}", len(found.selected), table._n_passes, f"{seconds:.0f} s", *memory
 
 

@@ -8,7 +8,6 @@ import warnings
 from pathlib import Path
 
 import numpy as np
-from sklearn.datasets import make_classification
 
 import roughcut as rc
 
@@ -26,6 +25,8 @@ def public(name, **options):
 
 
 def numeric_table(n_rows, n_columns):
+    from sklearn.datasets import make_classification  # its import would add to the memory of every job
+
     return make_classification(n_rows, n_columns, n_informative=8, n_redundant=6, n_classes=3, random_state=0)
 
 
@@ -45,6 +46,11 @@ def timed(job, repeats=5):
         result = job()
         times.append(time.perf_counter() - start)
     return result, min(times)
+
+
+def peak_megabytes():
+    status = Path("/proc/self/status").read_text()
+    return int(status.partition("VmHWM:")[2].split()[0]) / 1024
 
 
 def in_own_process(program, warm_up=None):

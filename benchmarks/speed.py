@@ -10,10 +10,8 @@ import numpy as np
 import roughcut as rc
 from benchmarks import plain_loops
 from benchmarks.common import (
-    DATA,
     ROOT,
     discrete_table,
-    in_own_process,
     numeric_table,
     print_table,
     public,
@@ -21,26 +19,43 @@ from benchmarks.common import (
 )
 
 
-def scikit_rough(X, y):
-    """Its time and the size of its reduct. It needs an older scikit-learn, so it gets an environment."""
-    home = ROOT / ".venv-scikit-rough"
+def peer(name, requirements, *arguments, **arrays):
+    """The numbers that benchmarks/peer_NAME.py prints. Peers need older libraries, so each gets an environment."""
+    home = ROOT / f".venv-{name}"
     if not (home / "ready").exists():
         venv.create(home, with_pip=True)
-        subprocess.run([home / "bin/pip", "install", "-q", "scikit-rough", "scikit-learn<1.7"], check=True)
+        subprocess.run([home / "bin/pip", "install", "-q", *requirements], check=True)
         (home / "ready").touch()
     with tempfile.TemporaryDirectory() as folder:
-        np.savez(saved := Path(folder, "table.npz"), X=X, y=y)
-        output = subprocess.check_output([home / "bin/python", ROOT / "benchmarks/peer_scikit_rough.py", saved])
-    seconds, size = output.split()
-    return float(seconds), int(size)
+        np.savez(saved := Path(folder, "table.npz"), **arrays)
+        program = ROOT / f"benchmarks/peer_{name.replace('-', '_')}.py"
+        return list(map(float, subprocess.check_output([home / "bin/python", program, saved, *arguments]).split()))
+
+
+def scikit_rough(X, y):
+    seconds, size = peer("scikit-rough", ["scikit-rough", "scikit-learn<1.7"], X=X, y=y)
+    return seconds, int(size)
+
+
+def fuzzy_rough_learn(n_rows):
+    X, y = numeric_table(n_rows, 30)
+    chosen, seconds = ours("fs-gka", X, y, 1)
+    theirs, size = peer("fuzzy-rough-learn", ["fuzzy-rough-learn", "numpy<2"], str(len(chosen)), X=X, y=y)
+    return (
+        f"{n_rows:,} × 30",
+        f"{len(chosen)} (theirs {size:.0f})",
+        f"{theirs:.1f} s",
+        f"{seconds:.3f} s ({theirs / seconds:,.0f}×)",
+    )
 
 
 def ours(method, X, y, n_jobs):
-    return timed(lambda: rc.select(rc.DecisionTable(X, y), method=method, n_jobs=n_jobs).indices, 7)
+    return timed(lambda: rc.select(rc.DecisionTable(X, y), method=method, n_jobs=n_jobs).indices, 5)
 
 
 def row(job, method, X, y, baseline):
-    (chosen, one), (_, two) = ours(method, X, y, 1), ours(method, X, y, 2)
+    runs = [ours(method, X, y, n_jobs) for n_jobs in (1, 2, 1, 2)]
+    chosen, one, two = runs[0][0], min(runs[0][1], runs[2][1]), min(runs[1][1], runs[3][1])
     if baseline is scikit_rough:
         theirs, size = scikit_rough(X, y)
         columns = f"{len(chosen)} (theirs {size})"
@@ -50,7 +65,7 @@ def row(job, method, X, y, baseline):
         assert chosen == expected, (chosen, expected)
         columns = f"{len(chosen)}, the same"
     times = (f"{seconds:.3f} s ({theirs / seconds:.0f}×)" for seconds in (one, two))
-    return f"`{method}`, {job}", columns, f"{theirs:.2f} s", *times
+    return f"`{method}`, {job}", columns, f"{theirs:.2f} s", *times, f"{one / two:.2f}×"
 
 
 def rows():
@@ -62,7 +77,5 @@ def rows():
 
 
 if __name__ == "__main__":
-    print_table(["job", "columns", "baseline", "one thread", "two threads"], rows())
-    shuttle = str(DATA / "uci/shuttle.csv")
-    seconds, peak = in_own_process(f"import roughcut as rc; rc.select(rc.read_table({shuttle!r}), method='farnemf')")
-    print(f"\n`farnemf` on shuttle, as a whole process: {seconds:.1f} s, peak {peak:.0f} MB")
+    print_table(["job", "columns", "baseline", "one thread", "two threads", "two against one"], rows())
+    print_table(["table", "columns", "fuzzy-rough-learn", "`fs-gka`, one thread"], map(fuzzy_rough_learn, [500]))

@@ -77,8 +77,8 @@ def as_table(plain):
 class ChoppyPool(Pool):
     """Cuts even tiny work into many tasks, so that small tables exercise the threaded paths."""
 
-    def spans(self, task, count, cost):
-        return super().spans(task, count, 1e7)
+    def spans(self, task, count, cost, *, fixed=False):
+        return super().spans(task, count, 1e7, fixed=True)
 
     def map(self, task, items, cost):
         return super().map(task, items, 1e7)

@@ -91,6 +91,10 @@ class Scorer(ABC):
             self._last_extensions = key, known
         return np.array([known[candidate] for candidate in candidates], dtype=np.float64)
 
+    def falls_short(self, subset: Subset, floor: float) -> bool:
+        """Whether `subset` scores under `floor`. A scorer may know that before it knows the score."""
+        return self.score(subset) < floor
+
     def removals(self, subset: Subset, columns: Subset) -> Floats:
         """The score of `subset` without each of `columns`."""
         members, step = list(subset), max(1, 1_000_000 // max(1, len(subset)))
@@ -303,4 +307,9 @@ class Search(Settings, ABC):
 
 def reaches(score: Any, target: float, tolerance: float, tie: float) -> Any:
     """Whether `score` (one, or an array) is within `tolerance` of `target`, rounding aside."""
-    return score >= target - tolerance - max(tie, 1e-12 if tolerance else 0.0)
+    return score >= floor_of(target, tolerance, tie)
+
+
+def floor_of(target: float, tolerance: float, tie: float) -> float:
+    """The lowest score that `reaches` accepts."""
+    return target - tolerance - max(tie, 1e-12 if tolerance else 0.0)

@@ -137,3 +137,23 @@ def test_command_and_refusals(client, cli, tmp_path):
         (["--method", "smallest", "--set", "model.discretizer=mdl"], "default bins"),
     ]:
         assert message in cli("select", "parts", *arguments).err
+
+
+def test_odd_columns_and_folders(client, tmp_path):
+    turn = np.arange(40) % 4
+    frame = pd.DataFrame(
+        {"big": 2**60 + turn % 2, "p": turn // 2, "q": turn // 2 ^ turn % 2, "age": np.arange(40).clip(3)}
+    )
+    frame = frame.assign(y=turn % 2).set_index(pd.Index(np.arange(40) ** 2, name="when"))
+    for folder, part in (("k=01", frame[:20]), ("k=1", frame[20:].astype({"y": str})), ("_temporary", frame)):
+        (tmp_path / "run=3" / folder).mkdir(parents=True)
+        part.to_parquet(tmp_path / "run=3" / folder / "0.parquet")
+    large = rc.DaskTable(tmp_path / "run=3", "y")
+    found = rc.select(large, method="smallest", client=client)
+    assert (large.names, found.selected, found.rows, found._aside) == (("big", "p", "q", "age", "k"), ["big"], 40, {})
+    with pytest.raises(rc.RoughcutError, match="looks continuous"):
+        rc.select(rc.DaskTable(tmp_path / "run=3", "age"), client=client)
+    with pytest.raises(rc.RoughcutError, match="Unknown measure"):
+        rc.select(large, model=rc.Pawlak(measure="zz"), client=client)
+    with pytest.raises(rc.RoughcutError, match="DaskTable"):
+        rc.RoughSelector().fit(pytest.importorskip("dask.dataframe").from_pandas(frame, 2), frame.y)

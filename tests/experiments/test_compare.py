@@ -17,6 +17,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 import roughcut as rc
+from roughcut.experiments.store import identity
 from tests.tables import codes, mixed_frame, wine
 
 FIXTURE = Path(__file__).parents[1] / "fixtures/comparison-format-1"
@@ -140,6 +141,8 @@ def test_the_stored_format_opens_whole(tmp_path):
         ({"methods": [(rc.Membership(), rc.Exact())]}, "monotone"),
         ({"methods": {"forest": "auto"}}, "belongs to a baseline"),
         ({"grid": {"auto": {"model__widht": [1]}}}, "Did you mean 'width'"),
+        ({"grid": {"auto": {"model__width": [1, -1]}}}, "width must be"),
+        ({"grid": {"auto": {"width": [1]}}}, "starts with its owner"),
         ({"grid": {"other": {}}}, "method in the grid"),
         ({"folds": 100}, "No class has 100 rows"),
         ({"classifiers": ["tree"]}, "Unknown classifier"),
@@ -170,3 +173,15 @@ def test_command(cli):
     assert Path("d.pdf").read_bytes().startswith(b"%PDF")
     document = json.loads(cli(*arguments, "--json").out)
     assert (document["format"], len(document["results"]), document["statistics"]["friedman"]) == (1, 8, None)
+
+
+def test_functions_differ_by_what_they_hold():
+    class Wants:
+        def __init__(self, wanted):
+            self.wanted = wanted
+
+        def __call__(self, table, columns):
+            return len(set(columns) & set(self.wanted))
+
+    for make in (Wants, lambda w: Wants(w).__call__, lambda w: lambda t, c: w, lambda w: lambda t, c, *, w=w: w):
+        assert identity(rc.Measure(make([1]))) == identity(rc.Measure(make([1]))) != identity(rc.Measure(make([3])))

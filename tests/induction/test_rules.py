@@ -42,11 +42,10 @@ def test_rules_are_right_complete_and_minimal(algorithm, plain, discretizer):
             assert (rule.support, rule.certain) == (support, rows <= members)
             figures = confidence, support / len(members), confidence * len(plain.y) / len(members)
             assert (rule.confidence, rule.coverage, rule.lift) == pytest.approx(figures)
-            if rule.certain or algorithm != "reduct":  # a reduct has upper approximations of its own
-                allowed = members if rule.certain else set(np.flatnonzero(region.upper))
-                assert rows <= allowed
-                for spare in rule.conditions:
-                    assert not matching(plain, [c for c in rule.conditions if c != spare]) <= allowed
+            allowed = members if rule.certain else set(np.flatnonzero(region.upper))
+            assert rows <= allowed
+            for spare in rule.conditions:
+                assert not matching(plain, [c for c in rule.conditions if c != spare]) <= allowed
         assert covered[True] == set(np.flatnonzero(region.lower))
         assert covered[True] | covered[False] >= members
     flagged, cells = np.flatnonzero(plain.categorical), np.array(plain.columns, dtype=float).T
@@ -125,3 +124,17 @@ def test_command(cli):
     rows = list(csv.reader(cli("rules", "t.csv", "--csv", "--limit", 1).out.splitlines()))
     assert rows[1:] == [["'=a = u → p", "p", "True", "2", "1.0", str(2 / 3), str(5 / 3)]]
     assert Path("r.csv").read_text().count("\n") == 4
+
+
+def test_categories_match_whatever_type_a_batch_gives_them():
+    fitted = rc.RuleClassifier().fit(pd.DataFrame({"code": ["1", "2", "x"]}), ["a", "b", "c"])
+    assert fitted.predict(pd.DataFrame({"code": [2, 1]})).tolist() == ["b", "a"]
+
+
+def test_float32_thresholds_are_short_and_coarse_bins_warn():
+    assert (
+        str(rc.rules(rc.DecisionTable(np.float32([[1.9]] * 9 + [[3.0]] * 9), [0] * 9 + [1] * 9))[0]) == "x0 <= 2.45 → 0"
+    )
+    X = np.random.default_rng(0).normal(size=(200, 2))
+    with pytest.warns(rc.RoughcutWarning, match="'discernibility'"):
+        rc.rules(rc.DecisionTable(X, X[:, 0] * X[:, 1] > 0))

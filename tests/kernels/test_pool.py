@@ -17,12 +17,12 @@ def test_spans_cover_the_range_in_order_on_several_threads():
     both = threading.Barrier(2, timeout=30)
 
     def task(start, stop):
-        if start < 2:
+        if start < 3:
             both.wait()
         return list(range(start, stop))
 
     with Pool(2) as pool:
-        assert [item for span in pool.spans(task, 20, 1e7) for item in span] == list(range(20))
+        assert [item for span in pool.spans(task, 16, 1e7) for item in span] == list(range(16))
 
 
 @pytest.mark.parametrize("error", [KeyboardInterrupt, ZeroDivisionError])

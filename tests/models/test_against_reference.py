@@ -1,6 +1,7 @@
 """Every fast path gives what the definitions give, however the work is cut."""
 
 import math
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -8,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import roughcut as rc
+from roughcut.models import pawlak
 from tests.reference import rough
 from tests.tables import ChoppyPool, as_table, plains, pools, random_plain, subsets
 
@@ -92,3 +94,16 @@ def test_class_scores(plain, data):
     ]:
         found = model._bind(as_table(plain), ChoppyPool(2), 0).class_scores(subset)
         assert found == pytest.approx([by_row[y == label].mean() for label in np.unique(y)])
+
+
+@pytest.mark.parametrize("measure", MEASURES)
+@given(plain=plains(rows=(30, 150), columns=(5, 8)), data=st.data())
+def test_pawlak_knows_early_when_a_subset_falls_short(measure, plain, data):
+    scorer, subset = rc.Pawlak(measure=measure)._bind(as_table(plain), ChoppyPool(1), 0), data.draw(subsets(plain, 4))
+    score = rough.pawlak(plain, subset, measure)
+    with mock.patch.object(pawlak, "_LONG", 0):
+        assert [scorer.falls_short(subset, floor) for floor in (score - 1e-9, score + 1e-9, 1.001)] == [
+            False,
+            True,
+            True,
+        ]

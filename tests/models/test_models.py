@@ -36,7 +36,7 @@ def test_selecting_does_not_import_scikit_learn():
     ("model", "message"),
     [
         (rc.Pawlak(measure="entropi"), "Did you mean 'entropy'"),
-        (rc.Pawlak(discretizer="mdl"), "fit_transform"),
+        (rc.Pawlak(discretizer=5), "fit_transform"),
         (rc.Pawlak(discretizer=KBinsDiscretizer(strategy="uniform")), "one bin number"),
         (rc.Neighborhood(radius=-1), "radius must be"),
         (rc.Neighborhood(radius=math.nan), "radius must be"),

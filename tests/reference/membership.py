@@ -33,6 +33,7 @@ def row_skills(plain, subset, width=0.28):
     if not subset:
         return np.zeros(len(y))
     squared = sum(squared_differences(plain.columns[column], plain.categorical[column]) for column in subset)
+    width *= math.sqrt(max(1, 600 / (len(plain.y) * (len(set(plain.y)) - 1))))
     weights = (1 + squared / (16 * width * math.sqrt(len(subset)))) ** -16
     skills = []
     for row in plain.rows:

@@ -47,7 +47,7 @@ def test_against_every_subset(name, plain, max_size, listing, data):
             if isinstance(model, rc.Pawlak):
                 assert any(set(check.confused) <= set(block) for block in rough.blocks(plain, columns)) == expected
             else:
-                assert rough.near_enemies(plain, columns, **model.get_params())[check.confused] == expected
+                assert rough.near_enemies(plain, columns, **score.keywords)[check.confused] == expected
 
 
 @given(discrete_plains)

@@ -191,7 +191,13 @@ def test_json_and_pickle():
     selection = rc.select(uci("credit"), method="farnemf")
     document = json.loads(selection.to_json())
     assert document["format"] == 1
-    assert document["model"] == {"name": "neighborhood", "radius": 0.15, "norm": "inf", "missing": "value"}
+    assert document["model"] == {
+        "name": "neighborhood",
+        "radius": 0.15,
+        "norm": "inf",
+        "missing": "value",
+        "precision": 1,
+    }
     for key in (
         "selected",
         "score",

@@ -46,15 +46,17 @@ def command(
     names = None if columns is None else arguments.column_names(columns, source.names)
     with terminal.watching() as watcher:
         watcher.status("finding rules")
-        found = find_rules(table, names, algorithm, discretizer, min_support, set_aside, Pool(watch=watcher.share))
+        found, notices = find_rules(
+            table, names, algorithm, discretizer, min_support, set_aside, Pool(watch=watcher.share)
+        )
     if as_json:
         document = {"target": table.target, "count": len(found), "rules": shown.as_documents(found[:most])}
-        terminal.show_json(document | {"warnings": table._notices})
+        terminal.show_json(document | {"warnings": notices})
     elif as_csv:
         print(shown.as_csv(found[:most]), end="")
     else:
         terminal.say_lines(shown.as_lines(found[: most or _SHOWN], len(found)))
-    terminal.show_warnings(table._notices)
+    terminal.show_warnings(notices)
     if output is not None:
         with replacing(output) as draft:
             draft.write_text(shown.as_csv(found[:most]), encoding="utf-8")

@@ -129,6 +129,8 @@ def _obstacle(model: Model, search: Search, controls: Controls) -> str | None:
         return f"{others[0]} needs all rows at once"
     if any(getattr(judge, "discretizer", None) is not None or not judge._monotone for judge in judges):
         return "only the default bins and a precision of 1 are worked out across partitions"
+    for judge in judges:  # binding checks the settings, before any pass
+        judge._bind(DecisionTable([[0], [1]], [0, 1]), Pool(1), 0)
     if not isinstance(search, Greedy | Exact) or search.tolerance or getattr(search, "stop", "full") != "full":
         return (
             "a sample shows whether a subset keeps the score of all columns, but not the gains that this search needs"
@@ -239,6 +241,7 @@ class _Job:
         if selection is None:  # no column tells two labels apart, as on a table that has no signal
             blanks = {name: _categories(name, np.zeros(2)) for name in self._names}
             selection = self._on_sample(blanks, _categories(self.table.target, np.arange(2)), self.search)
+            found.score, found.history = found.full_score if len(selection.selected) == len(blanks) else None, []
         kept = [notice for notice in selection.warnings if notice.code in ("no-signal", "no-reduct-fits")]
         if not found.finished:
             message = "The time limit ended the search. These columns suit a sample, and may not suit all rows."

@@ -14,14 +14,14 @@ import numpy as np
 import polars as pl
 
 from roughcut.cluster.parts import Part, Passes, places_in
-from roughcut.cluster.survey import Survey, as_kind, label_hashes, mixed
+from roughcut.cluster.survey import Survey, as_kind, label_hashes, mixed, whole_codes
 from roughcut.kernels.arrays import Array, Floats, Ints
 from roughcut.table.column import Column
 
 _BUCKET = 1_000_000  # records
 _WITNESSES = 1000  # blocks, of which two rows each join the sample
 _MOST_KEYS = 500_000  # of impure blocks, that are sent to the workers so that they skip the other rows
-_GAP = np.uint64(2**64 - 1)
+_GAP = np.uint64(0x8BADC0DE5EED0001)  # no likely whole number
 _IMPURE = np.uint64(2**63)
 
 
@@ -37,9 +37,9 @@ class Coding:
         if column.name in self.categorical:
             column = as_kind(column, "categorical")
             return np.append(label_hashes(column.labels), _GAP)[column.values]
-        values = as_kind(column, "numeric").floats()
-        cells = self.cuts[column.name].searchsorted(values) if column.name in self.cuts else values + 0.0
-        return np.where(np.isnan(values), _GAP, cells.view(np.uint64))
+        values = as_kind(column, "numeric").values
+        cells = self.cuts[column.name].searchsorted(values) if column.name in self.cuts else values
+        return np.where(np.isnan(values), _GAP, whole_codes(cells))
 
 
 def row_keys(columns: Iterable[Array], n_rows: int, salt: int) -> Array:

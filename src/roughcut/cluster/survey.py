@@ -29,6 +29,16 @@ def mixed(words: Array) -> Array:
     return words
 
 
+def whole_codes(values: Array) -> Array:
+    """A uint64 for each whole number, whether a partition stores it as an integer or as a float."""
+    if values.dtype.kind != "f":
+        return values.astype(np.uint64)
+    fits = abs(values) < 2.0**63
+    return np.where(
+        fits, np.where(fits, values, 0).astype(np.int64).view(np.uint64), values.astype(np.float64).view(np.uint64)
+    )
+
+
 def plain_label(label: Any) -> Any:
     """One form for a label that is 1 in one partition, and 1.0 in another that has gaps."""
     return int(label) if isinstance(label, float) and label.is_integer() else label
@@ -66,9 +76,13 @@ class Profile:
             )
         hashes = None
         if values.dtype.kind != "f" or not (values != values.round()).any():
-            few = values.dtype.kind != "f" and high - low < 2**16
-            distinct = np.flatnonzero(np.bincount(values.astype(np.int64) - low)) + low if few else np.unique(values)
-            hashes = np.sort(mixed((distinct + 0.0).astype(np.float64).view(np.uint64)))[:_SKETCH]
+            few = values.dtype.kind != "f" and high - low < 256
+            distinct = (
+                np.flatnonzero(np.bincount((values - low).astype(np.uint8))).astype(values.dtype) + low
+                if few
+                else np.unique(values)
+            )
+            hashes = np.sort(mixed(whole_codes(distinct)))[:_SKETCH]
         return cls(column.kind, len(values), low, high, int((values == high).sum()), hashes)
 
     def __add__(self, other: "Profile") -> "Profile":
@@ -95,8 +109,14 @@ class Profile:
         scattered = (
             not declared and 2 * self.present >= max(n_rows, 20) and 0.9 * self.present <= self.distinct < np.inf
         )
-        counter = self.kind == "numeric" and (self.high - self.low < 3 * self.present or named_like_id(name))
-        return "id" if scattered and (self.kind == "categorical" or counter) else None
+        if not scattered or self.kind == "date":
+            return None
+        span, unique = (
+            self.high - self.low + 1,
+            self.distinct >= self.present * (1 if self.distinct < _SKETCH else 0.95),
+        )
+        counter = unique and (span == self.present or span <= min(3 * self.present, self.present**2 / 30))
+        return "id" if self.kind == "categorical" or counter or named_like_id(name) else None
 
 
 @dataclass
@@ -114,8 +134,8 @@ class Survey:
 
     def class_numbers(self, target: Column) -> Ints:
         """The position in `classes` of each row's class."""
-        places = {label: place for place, label in enumerate(self.classes)}
-        return np.array([places[plain_label(label)] for label in target.labels], np.int64)[target.values]
+        places = {str(label): place for place, label in enumerate(self.classes)}
+        return np.array([places[str(plain_label(label))] for label in target.labels], np.int64)[target.values]
 
     def stratified(self, passes: Passes, names: Sequence[str], most: int, seed: int) -> list[list[Column]]:
         """The class and `names` of at most about `most` random rows, with the classes as equal as can be."""
@@ -153,13 +173,15 @@ def survey(
         n: "categorical" if n in categorical else "numeric" if n in numeric else None for n in names
     }
     found = passes.results(names, partial(_look, kinds))
-    labels = {label for counts, _, _ in found for label in counts}
+    labels = {str(label): label for counts, _, _ in found for label in counts}.values()  # 1 and "1" are one class
     classes = sorted(labels, key=None if len(set(map(type, labels))) == 1 else str)
     if len(classes) < 2:
         raise RoughcutError(f"The target {target!r} has {'only one class' if classes else 'no rows with a class'}.")
-    if target not in categorical and (len(classes) > _MOST_CLASSES or sum(isinstance(c, float) for c in classes) > 10):
+    spelt = [Counter({str(label): count for label, count in counts.items()}) for counts, _, _ in found]
+    counts = np.array([[each[str(label)] for label in classes] for each in spelt], np.int64)
+    scattered = len(classes) > min(_MOST_CLASSES, max(20, counts.sum() / 2))
+    if target not in categorical and (scattered or sum(isinstance(label, float) for label in classes) > 10):
         raise RoughcutError(f"The target {target!r} looks continuous: it has {len(classes):,} values. Name another.")
-    counts = np.array([[counts[label] for label in classes] for counts, _, _ in found], np.int64)
     profiles = {name: reduce(Profile.__add__, (each[name] for _, _, each in found)) for name in names}
     classless = sum(count for _, count, _ in found)
     message = f"Dropped {counted(classless, 'row')} without a class in {target!r}."

@@ -68,14 +68,14 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             if y.dtype.kind == "f" and np.isfinite(y).any():
                 check_classification_targets(y[np.isfinite(y)])
         table = table_to_fit(self, X, y, categorical=self.categorical, ignore=self.ignore)
-        self.rules_ = find_rules(
+        self.rules_, notices = find_rules(
             table, None, self.algorithm, self.discretizer, self.min_support, self.set_aside, Pool()
         )
         self.classes_ = np.array(table.classes, None if len(set(map(type, table.classes))) == 1 else object)
         self._prior = np.bincount(table.y) / table.n_rows
         used = {condition.column for rule in self.rules_ for condition in rule.conditions}
         self._used = [(place, c.name, c.categorical) for place, c in enumerate(table._columns) if c.name in used]
-        issue(table._notices)
+        issue(notices)
         return self
 
     def predict_proba(self, X: Any) -> Floats:

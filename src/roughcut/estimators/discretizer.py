@@ -55,6 +55,8 @@ class Discretizer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # typ
                 raise RoughcutError(f"X has {len(X):,} rows, but y has {len(target.values):,}.")
             if target.missing().any():
                 raise RoughcutError("y has gaps. Drop the rows without a class.")
+            if len(target.labels) > 10 and any(isinstance(label, float) for label in target.labels):
+                raise RoughcutError("y looks continuous. This strategy needs classes.")
             classes = target.values.astype(np.int64)
         with Pool() as pool:
             self.cuts_ = cuts.find_cuts(self.strategy, self.n_bins, list(X.T), classes, pool)

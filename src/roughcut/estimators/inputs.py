@@ -6,12 +6,13 @@ import numpy as np
 from sklearn.utils.validation import validate_data
 
 from roughcut.errors import RoughcutError
-from roughcut.table.convert import is_frame
+from roughcut.table.convert import is_frame, refuse_lazy
 from roughcut.table.decision_table import DecisionTable
 
 
 def validated(estimator: Any, X: Any, *, reset: bool) -> Any:
     """Record or check the number and the names of the columns. A data frame is left as it is."""
+    refuse_lazy(X)
     if is_frame(X):
         return validate_data(estimator, X, reset=reset, skip_check_array=True)
     if isinstance(X, list | tuple) and np.asarray(X).dtype.kind == "U":

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from sklearn.base import clone, is_classifier
+from sklearn.model_selection import ParameterGrid
 
 from roughcut.errors import RoughcutError, unknown
 from roughcut.estimators.selector import RoughSelector
@@ -15,12 +16,14 @@ from roughcut.experiments.folds import CLASSIFIERS
 from roughcut.experiments.plan import Plan
 from roughcut.experiments.running import run_plan
 from roughcut.formats.reading import read_table
+from roughcut.kernels.pool import Pool
 from roughcut.scoring import Model, Search
 from roughcut.selection import catalog
 from roughcut.selection.entry import issue
 from roughcut.selection.run import check_pair
 from roughcut.selection.scope import Controls, check_table, seed_of
 from roughcut.settings import check_choice, check_count, kebab_name
+from roughcut.table.decision_table import DecisionTable
 
 
 def compare(
@@ -191,7 +194,24 @@ def _checked_grid(name: str, values: Any, selectors: dict[str, Any]) -> dict[str
         )
     grid = {key: list(options) for key, options in values.items()}
     try:
-        clone(selectors[name]).set_params(**{key: clone(options[0], safe=False) for key, options in grid.items()})
-    except (ValueError, IndexError) as error:
-        raise RoughcutError(f"The grid of {name!r} does not fit it: {error}") from None
+        for option in ParameterGrid(grid):
+            _try_settings(clone(selectors[name]), clone(option, safe=False))
+    except ValueError as error:
+        raise RoughcutError(f"The grid of {name!r} does not fit it. {error}") from None
     return grid
+
+
+def _try_settings(selector: Any, option: dict[str, Any]) -> None:
+    """A model checks its values when it binds, so ours bind to a table of two rows."""
+    ours = isinstance(selector, RoughSelector)
+    if ours and (strange := [key for key in option if key.partition("__")[0] not in selector.get_params()]):
+        raise RoughcutError(
+            f"A setting such as {strange[0]!r} starts with its owner: model__ or search__ (model. in --grid)."
+        )
+    selector.set_params(**option)
+    if ours:
+        toy = DecisionTable([[0], [1]], [0, 1])
+        model, search = catalog.resolve(toy, selector.method, selector.model, selector.search)
+        check_pair(model, search)
+        if getattr(model, "granules", None) is None:
+            model._bind(toy, Pool(1), 0)

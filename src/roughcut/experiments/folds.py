@@ -93,6 +93,7 @@ class Fold:
 
     def inner(self, n_folds: int) -> list["Fold"]:
         """Folds of the training rows, for tuning."""
+        n_folds = max(2, min(n_folds, int(np.bincount(self.y).max())))
         return [Fold(self.training, *rows, self.seed) for rows in splits(self.training, n_folds, self.seed)]
 
 

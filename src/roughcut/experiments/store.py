@@ -84,21 +84,27 @@ def table_digest(table: DecisionTable) -> str:
     return digest.hexdigest()
 
 
-def identity(value: Any) -> Any:
-    """`describe`, which also tells apart the user's functions that share a name, by a digest of their code."""
-    if hasattr(value, "get_params") and not isinstance(value, type):
-        return {"name": type(value).__name__} | identity(value.get_params(deep=False))
+def identity(value: Any, depth: int = 8) -> Any:
+    """`describe`, which also tells apart the user's functions and objects, by a digest of their code and state."""
+    inner = functools.partial(identity, depth=depth - 1)
+    if not depth or isinstance(value, type):
+        return getattr(value, "__qualname__", None)
+    if hasattr(value, "get_params"):
+        return {"name": type(value).__name__} | (inner(value.get_params(deep=False)) or {})
     if isinstance(value, Mapping):
-        return {str(key): identity(item) for key, item in value.items()}
+        return {str(key): inner(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return list(map(identity, value))
+        return list(map(inner, value))
     if isinstance(value, functools.partial):
-        return identity([value.func, value.args, value.keywords])
-    if hasattr(value, "__code__") and not str(value.__module__).startswith(("sklearn.", "roughcut.")):
-        held = [cell.cell_contents for cell in value.__closure__ or ()] + list(value.__defaults__ or ())
-        parts = _code(value.__code__), [item for item in held if isinstance(item, int | float | str)]
-        return f"{value.__qualname__} {hashlib.sha256(repr(parts).encode()).hexdigest()[:12]}"
-    return describe(value)
+        return inner([value.func, value.args, value.keywords])
+    if not callable(value) or str(getattr(value, "__module__", "")).startswith(("sklearn.", "roughcut.")):
+        return describe(value)
+    function = value if hasattr(value, "__code__") else type(value).__call__
+    owner = getattr(value, "__self__", None if function is value else value)
+    held = [cell.cell_contents for cell in getattr(function, "__closure__", None) or ()]
+    held += [getattr(function, name, None) for name in ("__defaults__", "__kwdefaults__")]
+    parts = hasattr(function, "__code__") and _code(function.__code__), inner([*held, getattr(owner, "__dict__", None)])
+    return f"{describe(value)} {hashlib.sha256(repr(parts).encode()).hexdigest()[:12]}"
 
 
 def _code(code: Any) -> Any:

@@ -1,6 +1,8 @@
 """Parquet."""
 
 import io
+import json
+from pathlib import Path
 
 import polars as pl
 
@@ -19,9 +21,16 @@ def read(data: bytes, name: str, reading: Reading) -> Source:
     try:
         scan = pl.scan_parquet(io.BytesIO(data))
         check_size(scan.select(pl.len()).collect().item(), len(scan.collect_schema()), reading.max_cells)
-        frame = scan.collect()
+        frame, indexes = scan.collect(), stored_indexes(io.BytesIO(data))
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
         raise RoughcutError(f"The Parquet file is damaged or cut short ({first_line(error)}).") from None
     kinds = {name: "categorical" for name, kind in frame.schema.items() if kind == pl.String}
-    indexes = [name for name in frame.columns if name.startswith("__index_level_")]
-    return Source.of(frame, kinds=kinds, ignored=indexes, literal=True)
+    return Source.of(frame, kinds=kinds, ignored=[name for name in frame.columns if name in indexes], literal=True)
+
+
+def stored_indexes(file: Path | io.BytesIO) -> list[object]:
+    """The columns that were the index of a pandas frame."""
+    try:
+        return list(json.loads(pl.read_parquet_metadata(file)["pandas"])["index_columns"])
+    except (ValueError, LookupError, TypeError):
+        return []

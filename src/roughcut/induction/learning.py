@@ -5,27 +5,28 @@ from typing import Any
 
 import numpy as np
 
-from roughcut.errors import RoughcutError
+from roughcut.errors import Notice, RoughcutError
 from roughcut.induction.rule import Condition, Rule
 from roughcut.kernels.arrays import Array, Flags, Ints
 from roughcut.kernels.covering import cover, matched
 from roughcut.kernels.families import packed
-from roughcut.kernels.partitions import PAIRS, Partitions
+from roughcut.kernels.partitions import GENERALIZED_DECISION, PAIRS, Partitions
 from roughcut.kernels.pool import Pool
 from roughcut.table import cuts
 from roughcut.table.column import Column
 from roughcut.table.decision_table import DecisionTable
 from roughcut.table.discrete import coded, own_codes
+from roughcut.table.pairs import reduct_labels
 
 ALGORITHMS = ("lem2", "gain", "reduct")
 
 
-def induce(table: DecisionTable, algorithm: str, discretizer: Any, pool: Pool) -> list[Rule]:
+def induce(table: DecisionTable, algorithm: str, discretizer: Any, pool: Pool, notices: list[Notice]) -> list[Rule]:
     """The rules of `table`: the certain ones first, and each kind by falling support."""
     columns, thresholds = table._columns, _thresholds(table, discretizer, pool)
     codes = [own_codes(c) or coded(c.values, found) for c, found in zip(columns, thresholds, strict=True)]
     engine = Partitions([c.values for c in codes], [c.size for c in codes], table.y, pool)
-    used = list(range(len(columns))) if algorithm != "reduct" else _reduct(engine)
+    used = list(range(len(columns))) if algorithm != "reduct" else _reduct(engine, table.y)
     conditions = [(column, each) for column in used for each in _conditions(columns[column], thresholds[column])]
     blocks = np.zeros((len(conditions), -(-table.n_rows // 64)), np.int64)
     for place, (column, condition) in enumerate(conditions):
@@ -34,6 +35,12 @@ def induce(table: DecisionTable, algorithm: str, discretizer: Any, pool: Pool) -
     blocks = blocks[order]
     members = packed(table.y == np.arange(len(table.classes))[:, None])
     impure, sizes, rules = engine.split(engine.whole, used), _count(members), []
+    if len(impure.rows) > 0.8 * table.n_rows and discretizer != "discernibility" and None in map(own_codes, columns):
+        message = (
+            f"Once binned, only {1 - len(impure.rows) / table.n_rows:.0%} of the rows can have a certain rule. If the "
+            "continuous columns matter only together, as in an XOR, try the discretizer 'discernibility'."
+        )
+        notices.append(Notice("coarse-bins", message))
     owners = np.repeat(np.arange(len(impure.starts) - 1), np.diff(impure.starts))
     for label in range(len(table.classes)):
         boundary = np.zeros(table.n_rows, np.bool_)
@@ -90,15 +97,16 @@ def _conditions(column: Column, thresholds: Array) -> list[Condition]:
     return found
 
 
-def _reduct(engine: Partitions) -> list[int]:
-    """Add the column that parts the most enemies, then drop those that the positive region can spare."""
-    every, chosen, blocks = list(range(len(engine.codes))), list[int](), engine.whole
-    undecided = len(engine.split(blocks, every).rows)
-    while len(blocks.rows) > undecided:
+def _reduct(engine: Partitions, classes: Ints) -> list[int]:
+    """A greedy reduct that keeps each row's set of classes, and so every approximation."""
+    every, chosen = list(range(len(engine.codes))), list[int]()
+    engine = engine.with_classes(reduct_labels(engine.split(engine.whole, every), classes, GENERALIZED_DECISION))
+    blocks = engine.whole
+    while len(blocks.rows):
         rest = [column for column in every if column not in chosen]
         chosen.append(min(rest, key=lambda column: engine.losses(engine.split(blocks, [column]), PAIRS).sum()))
         blocks = engine.split(blocks, chosen[-1:])
     for column in list(chosen):
-        if len(engine.split(engine.whole, rest := [other for other in chosen if other != column]).rows) == undecided:
+        if not len(engine.split(engine.whole, rest := [other for other in chosen if other != column]).rows):
             chosen = rest
-    return sorted(chosen) or every  # without a positive region, only possible rules are left to find
+    return sorted(chosen)

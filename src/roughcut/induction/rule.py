@@ -29,7 +29,7 @@ class Condition:
         if self.value is None:
             return column.missing() if self.operator == "is missing" else ~column.missing()
         if self.operator == "=":
-            code = column.codes.get(self.value)
+            code = column.codes.get(self.value, column.codes.get(str(self.value)))
             return np.zeros(len(column.values), np.bool_) if code is None else np.asarray(column.values == code)
         cut = (self.value - _EPOCH).total_seconds() if isinstance(self.value, datetime.datetime) else self.value
         return np.asarray(

@@ -101,6 +101,7 @@ class NearestEnemies:
             lambda start, stop: self._degree(_scan_candidates(space, tiles, ceilings, start, stop)).sum(axis=0),
             self._n_rows,
             (self._n_rows / 4 + 100) * (len(subset) + len(ceilings)),
+            fixed=True,
         )
         return np.asarray(np.sum(sums, axis=0)[list(candidates)])
 

@@ -5,8 +5,9 @@ therefore lists only its impure blocks, and shrinks as columns are added.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -30,6 +31,14 @@ class Partition(NamedTuple):
         """`starts` for the blocks that begin in rows[start:stop]."""
         first, last = self.starts.searchsorted((start, stop))
         return self.starts[first : last + 1]
+
+    def growing_parts(self) -> Iterator["Partition"]:
+        """The blocks in about the first half of the rows, in parts that double."""
+        edges = [len(self.rows) * share // 32 for share in (0, 1, 3, 7, 15)]
+        for start, stop in pairwise(edges):
+            if len(starts := self.blocks_in(start, stop)) > 1:
+                rows = slice(starts[0], starts[-1])
+                yield Partition(self.rows[rows], self.classes[rows], starts - starts[0])
 
     def runs(self) -> Ints:
         """As `starts`, for the rows of one class within a block."""

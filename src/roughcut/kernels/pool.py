@@ -22,7 +22,7 @@ Result = TypeVar("Result")
 # In nanoseconds. A shorter task is not worth a thread; a longer one would hold up Ctrl-C.
 _SHORTEST_TASK = 3e5
 _LONGEST_TASK = 1e8
-_TASKS_FOR_BALANCE = 32
+_FIXED_TASKS = 32
 
 
 #: Pools that are made while this holds an event run out of time once it is set.
@@ -48,8 +48,7 @@ def thread_count(n_jobs: int | None) -> int:
 class Pool:
     """Runs tasks on threads, the calling one among them, until a time limit.
 
-    How work is cut depends on its size and never on the number of threads, so sums of floats
-    come out the same on any machine size. `watch` is told the share of each batch that is done.
+    `watch` is told the share of each batch that is done.
     """
 
     def __init__(
@@ -100,13 +99,17 @@ class Pool:
         if self._watch:
             self._watch(share)
 
-    def spans(self, task: Callable[[int, int], Result], count: int, cost: float) -> list[Result]:
+    def spans(
+        self, task: Callable[[int, int], Result], count: int, cost: float, *, fixed: bool = False
+    ) -> list[Result]:
         """Call ``task(start, stop)`` on spans that cover ``range(count)``; results in order.
 
-        `cost` is a pessimistic guess of the nanoseconds that one item takes.
+        `cost` is a pessimistic guess of the nanoseconds that one item takes. `fixed` spans do not
+        depend on the number of threads, so a sum of floats over them is the same on any machine.
         """
         total = count * cost
-        tasks = max(min(total / _SHORTEST_TASK, _TASKS_FOR_BALANCE), total / _LONGEST_TASK)
+        balance = _FIXED_TASKS if fixed else 1 if self.threads == 1 or self._busy else 4 * self.threads
+        tasks = max(min(total / _SHORTEST_TASK, balance), total / _LONGEST_TASK)
         parts = max(1, min(count, int(tasks)))
         edges = [count * part // parts for part in range(parts + 1)]
         return self._run(lambda span: task(*span), list(pairwise(edges)))

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from roughcut.kernels.arrays import Array, Floats, Ints, round_up
+from roughcut.kernels.arrays import Array, Flags, Floats, Ints, round_up
 from roughcut.kernels.compiler import inline, kernel
 from roughcut.kernels.pool import Pool
 from roughcut.kernels.simd import load, minimum, splat, store, where, widen
@@ -30,13 +30,25 @@ class Cloud(NamedTuple):
     cells: Array  # (columns, rows + 1) float32; neighbors are read in twos
     classes: Ints
     bounds: Ints  # class k holds the rows bounds[k]:bounds[k + 1]
+    plain: Flags  # per column: it has only numbers, so no two cells are a mismatch
+
+    @classmethod
+    def of(cls, cells: Array, classes: Ints) -> "Cloud":
+        return cls(
+            cells, classes, np.concatenate(([0], np.cumsum(np.bincount(classes)))), cells.max(axis=1) < APART / 4
+        )
+
+    def on_rows(self, rows: Ints) -> "Cloud":
+        """`rows` are sorted."""
+        return Cloud.of(np.ascontiguousarray(self.cells[:, np.append(rows, -1)]), self.classes[rows])
 
 
 def skills(
     cloud: Cloud, subset: Sequence[int], candidates: Sequence[int], width: float, anchors: Ints, pool: Pool
 ) -> Floats:
     """The Brier skill of each anchor, (candidates, anchors), on `subset` with each candidate added."""
-    columns, extra = np.array(subset, dtype=np.int64), np.array(candidates, dtype=np.int64)
+    columns = np.array(sorted(subset, key=lambda column: not cloud.plain[column]), dtype=np.int64)
+    extra = np.array(candidates, dtype=np.int64)
     padded = np.resize(anchors, round_up(len(anchors), _LANES)).astype(np.int64)
     found = np.empty((len(extra), len(padded)))
     scale = np.float32(1 / (16 * width))
@@ -49,10 +61,10 @@ def skills(
 
 
 @inline
-def _squared(mine: Any, theirs: Any) -> Any:
+def _squared(mine: Any, theirs: Any, plain: bool) -> Any:
     step = mine - theirs
     squared = step * step
-    return where(squared < np.float32(APART * APART / 4), squared, np.float32(_MISMATCH))
+    return squared if plain else where(squared < np.float32(APART * APART / 4), squared, np.float32(_MISMATCH))
 
 
 @inline
@@ -60,6 +72,46 @@ def _eighth_power(value: Any) -> Any:
     value = value * value
     value = value * value
     return value * value
+
+
+@inline
+def _distances(cloud: Cloud, subset: Ints, mine: Array, first: int, count: int, base: Array) -> None:
+    """Set `base` to the squared distances to `count` rows. Plain columns come first, and go four at a time."""
+    cells, index = cloud.cells, 0
+    for other in range(count):
+        store(base, other * _LANES, splat(np.float32(0), _LANES))
+    while index < len(subset):
+        a, p = load(mine, index * _LANES, _LANES), cells[subset[index], first:]
+        if index + 3 < len(subset) and cloud.plain[subset[index + 3]]:
+            b, q = load(mine, (index + 1) * _LANES, _LANES), cells[subset[index + 1], first:]
+            c, r = load(mine, (index + 2) * _LANES, _LANES), cells[subset[index + 2], first:]
+            d, s = load(mine, (index + 3) * _LANES, _LANES), cells[subset[index + 3], first:]
+            for other in range(count):
+                at = np.uint64(other)
+                total = load(base, other * _LANES, _LANES) + _squared(a, p[at], True) + _squared(b, q[at], True)
+                store(base, other * _LANES, total + _squared(c, r[at], True) + _squared(d, s[at], True))
+            index += 4
+        else:
+            for other in range(count):
+                store(
+                    base, other * _LANES, load(base, other * _LANES, _LANES) + _squared(a, p[np.uint64(other)], False)
+                )
+            index += 1
+
+
+@inline
+def _weights(mine: Any, theirs: Array, count: int, base: Array, scale: Any, plain: bool) -> Any:
+    """The sum of the weights of `count` neighbors, with one more column. One division serves two."""
+    even = odd = splat(np.float32(0), _LANES)
+    for other in range(0, count, 2):
+        a = _squared(mine, theirs[np.uint64(other)], plain) * scale + load(base, other * _LANES, _LANES)
+        b = _squared(mine, theirs[np.uint64(other + 1)], plain) * scale + load(base, (other + 1) * _LANES, _LANES)
+        a, b = minimum(a, np.float32(_FARTHEST)), minimum(b, np.float32(_FARTHEST))
+        both = np.float32(1) / (a * b)
+        a, b = _eighth_power(both * b), _eighth_power(both * a)
+        even += a * a
+        odd += b * b
+    return even + odd
 
 
 @kernel
@@ -75,7 +127,7 @@ def _skills(
     base = np.empty((_TILE + 1) * _LANES, np.float32)
     sums = np.empty(len(candidates) * _LANES)  # of the weights in the current class
     moments = np.empty(len(candidates) * 3 * _LANES)  # of the classes' mean weights: sum, squares, the row's own
-    zeros, none, one = splat(np.float32(0), _LANES), splat(0.0, _LANES), np.float32(1)
+    none, one = splat(0.0, _LANES), np.float32(1)
     farthest = splat(np.float32(_FARTHEST), _LANES)
     for block in range(start, stop):
         for lane in range(_LANES):
@@ -91,27 +143,18 @@ def _skills(
                 store(sums, offset, none)
             for first in range(bounds[label], bounds[label + 1], _TILE):
                 count = min(_TILE, bounds[label + 1] - first)
+                _distances(cloud, subset, mine, first, count, base)
                 for other in range(count):
-                    store(base, other * _LANES, where(load(places, 0, _LANES) == first + other, farthest, one))
+                    near = load(base, other * _LANES, _LANES) * scale + one
+                    store(base, other * _LANES, where(load(places, 0, _LANES) == first + other, farthest, near))
                 store(base, count * _LANES, farthest)
-                for index in range(n_subset):
-                    here, column = load(mine, index * _LANES, _LANES), np.uint64(subset[index])
-                    for other in range(count):
-                        more = _squared(here, cells[column, np.uint64(first + other)]) * scale
-                        store(base, other * _LANES, load(base, other * _LANES, _LANES) + more)
                 for index in range(len(candidates)):
-                    here, column = load(mine, (n_subset + index) * _LANES, _LANES), np.uint64(candidates[index])
-                    even = odd = zeros
-                    for other in range(0, count, 2):  # one division serves two neighbors
-                        a = _squared(here, cells[column, np.uint64(first + other)]) * scale
-                        b = _squared(here, cells[column, np.uint64(first + other + 1)]) * scale
-                        a = minimum(a + load(base, other * _LANES, _LANES), farthest)
-                        b = minimum(b + load(base, (other + 1) * _LANES, _LANES), farthest)
-                        both = one / (a * b)
-                        a, b = _eighth_power(both * b), _eighth_power(both * a)
-                        even += a * a
-                        odd += b * b
-                    store(sums, index * _LANES, load(sums, index * _LANES, _LANES) + widen(even + odd, np.float64))
+                    here, row = load(mine, (n_subset + index) * _LANES, _LANES), cells[candidates[index], first:]
+                    if cloud.plain[candidates[index]]:
+                        weights = _weights(here, row, count, base, scale, True)
+                    else:
+                        weights = _weights(here, row, count, base, scale, False)
+                    store(sums, index * _LANES, load(sums, index * _LANES, _LANES) + widen(weights, np.float64))
             own = where(load(labels, 0, _LANES) == label, none + 1.0, 0.0)
             others = (bounds[label + 1] - bounds[label]) - own
             share = 1.0 / where(none < others, others, 1.0)

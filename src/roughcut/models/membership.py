@@ -11,7 +11,7 @@ import numpy as np
 from roughcut.errors import Notice
 from roughcut.kernels.arrays import Array, Floats, Ints, class_means
 from roughcut.kernels.pool import Pool
-from roughcut.kernels.weights import skills
+from roughcut.kernels.weights import Cloud, skills
 from roughcut.scoring import Model, Scorer, Subset
 from roughcut.settings import check_count, check_number
 from roughcut.table import evidence
@@ -19,11 +19,13 @@ from roughcut.table.cloud import as_cloud, contrasts
 from roughcut.table.decision_table import DecisionTable
 from roughcut.table.sampling import balanced_sample
 
-#: Rows that the candidates are tried on, and how many go on: at least so many, and one in so many.
-_HEATS = ((160, 20, 12), (800, 6, 60))
+#: Rows that the candidates are tried on, among how many neighbors, and how many candidates go on: at
+#: least so many, and one in so many.
+_HEATS = ((160, 1000, 20, 12), (800, 2000, 6, 60))
 _FINALISTS = 400  # of a table with more columns than rows, by their scores alone
 _PAIRED_COLUMNS = 1000
 _PAIRS = 4
+_FEW_ROWS = 600  # for two classes. Fewer make a narrow kernel noisy, while many classes need one
 
 
 @dataclass(kw_only=True)
@@ -36,7 +38,8 @@ class Membership(Model):
     Parameters
     ----------
     width : float
-        On k columns, a neighbor at distance d weighs about exp(-d² / (width √k)).
+        On k columns, a neighbor at distance d weighs about exp(-d² / (width √k)). A table of few rows
+        gets a wider kernel.
     max_rows : int or None
         A longer table is sampled from the seed, with its classes as equal as can be.
     """
@@ -69,10 +72,12 @@ class MembershipScorer(Scorer):
         self._cloud = as_cloud(table, rows, pool)
         self._classes = classes = self._cloud.classes
         self.rows_used = len(classes)
+        self._width *= math.sqrt(max(1, _FEW_ROWS / (len(classes) * (len(table.classes) - 1))))
         # Each class comes up in turn, so the first few rows of this order are a balanced sample.
         turns = np.concatenate([rng.permutation(size) for size in np.bincount(classes)])
         self._anchors = np.argsort(turns, kind="stable")
         self._row_skills = lru_cache(256)(self._measure)
+        self._thinned = lru_cache(self._thin)
 
     def _score(self, subsets: Sequence[Subset]) -> list[float]:
         def score(subset: Subset) -> float:
@@ -81,7 +86,7 @@ class MembershipScorer(Scorer):
         return self._pool.map(score, subsets, len(self._classes) ** 2 * (len(subsets[0]) + 4) / 16)
 
     def _extend(self, subset: Subset, candidates: Subset) -> Floats:
-        return self._estimate(subset, candidates, self._anchors)
+        return self._estimate(subset, candidates, len(self._classes), len(self._classes))
 
     def class_scores(self, subset: Subset) -> Floats:
         return class_means(self._row_skills(frozenset(subset)), self._classes)
@@ -120,10 +125,10 @@ class MembershipScorer(Scorer):
         live: Ints = np.arange(count)
         if self.n_columns > n_rows:
             live = _leaders(self._alone[columns], _FINALISTS, self.tie)
-        for size, fewest, one_in in _HEATS:
+        for size, among, fewest, one_in in _HEATS:
             places = max(fewest, count // one_in)
             if n_rows >= 2 * size and len(live) > places and len(live) * n_rows**2 > 3e7:
-                rough = self._estimate(subset, columns[live].tolist(), self._anchors[:size]) + credit[live]
+                rough = self._estimate(subset, columns[live].tolist(), size, among) + credit[live]
                 live = live[_leaders(rough, places, self.tie)]
         merits = np.full(count, -np.inf)
         merits[live] = self.extensions(subset, columns[live].tolist()) + credit[live]
@@ -152,13 +157,18 @@ class MembershipScorer(Scorer):
         best = _leaders(spread, 4 * _PAIRS, 0.0)
         best = best[np.argsort(-spread[best], kind="stable")][: 4 * _PAIRS]
         ends = (divmod(int(place), len(owners)) for place in best if spread[place] > 0)
-        return list(dict.fromkeys((int(owners[a]), int(owners[b])) for a, b in ends))[:_PAIRS]
+        pairs = list(dict.fromkeys((int(owners[a]), int(owners[b])) for a, b in ends))[:_PAIRS]
+        size, among = _HEATS[1][:2]
+        if len(self._classes) < 2 * size or not pairs:
+            return pairs
+        rough = [self._estimate([*subset, first], [second], size, among)[0] for first, second in pairs]
+        now = self._estimate(subset[:-1], subset[-1:], size, among)[0] if subset else 0.0
+        return [pairs[int(np.argmax(rough))]] * bool(max(rough) > now)
 
     @cached_property
     def _alone(self) -> Floats:
-        size = _HEATS[0][0]
-        anchors = self._anchors[:size] if len(self._anchors) >= 4 * size else self._anchors
-        return self._estimate([], range(self.n_columns), anchors)
+        size, among = _HEATS[0][:2]
+        return self._estimate([], range(self.n_columns), size if len(self._classes) >= 4 * size else among, among)
 
     @cached_property
     def _contrasts(self) -> tuple[Array, Ints]:
@@ -169,18 +179,25 @@ class MembershipScorer(Scorer):
     def _same(self, column: int, other: int) -> bool:
         return evidence.are_duplicates(self._table._columns[column], self._table._columns[other])
 
-    def _skills(self, subset: Subset, candidates: Subset, anchors: Ints) -> Floats:
-        return skills(self._cloud, subset, candidates, self._width * math.sqrt(len(subset) + 1), anchors, self._pool)
+    def _skills(self, cloud: Cloud, subset: Subset, candidates: Subset, anchors: Ints) -> Floats:
+        return skills(cloud, subset, candidates, self._width * math.sqrt(len(subset) + 1), anchors, self._pool)
 
     def _measure(self, members: frozenset[int]) -> Floats:
         rows, subset = np.arange(len(self._classes)), sorted(members)
-        return self._skills(subset[:-1], subset[-1:], rows)[0] if subset else np.zeros(len(rows))
+        return self._skills(self._cloud, subset[:-1], subset[-1:], rows)[0] if subset else np.zeros(len(rows))
 
-    def _estimate(self, subset: Subset, candidates: Subset, anchors: Ints) -> Floats:
-        """The score with each candidate, from the rows `anchors`."""
-        shares = _shares(self._classes[anchors])
+    def _thin(self, among: int) -> tuple[Cloud, Ints]:
+        """The first so many rows of the order of the anchors, with two or more of each class, and that order in it."""
+        rows = np.sort(self._anchors[: max(among, 2 * len(self._cloud.bounds))])
+        return self._cloud.on_rows(rows), rows.searchsorted(self._anchors[: len(rows)])
+
+    def _estimate(self, subset: Subset, candidates: Subset, size: int, among: int) -> Floats:
+        """The score with each candidate, from `size` rows and their neighbors `among` so many."""
+        cloud, anchors = self._thinned(among) if among < len(self._classes) else (self._cloud, self._anchors)
+        anchors = anchors[:size]
+        shares = _shares(cloud.classes[anchors])
         batches = (candidates[first : first + 512] for first in range(0, len(candidates), 512))
-        return np.concatenate([(self._skills(subset, batch, anchors) * shares).sum(axis=1) for batch in batches])
+        return np.concatenate([(self._skills(cloud, subset, batch, anchors) * shares).sum(axis=1) for batch in batches])
 
 
 def _shares(classes: Ints) -> Floats:

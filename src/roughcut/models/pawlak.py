@@ -27,6 +27,7 @@ _MEASURES = {
     "entropy": partitions.ENTROPY,
     "gini": partitions.GINI,
 }
+_LONG = 10_000  # rows, from which an early answer is worth looking for
 
 
 @dataclass(kw_only=True)
@@ -89,6 +90,7 @@ class PawlakScorer(Scorer):
         self._class_totals = engine.losses(engine.whole, measure)
         self._total = float(self._class_totals.sum())
         self._base: tuple[frozenset[int], Partition] = frozenset(), engine.whole
+        self._probed: tuple[tuple[int, ...], Partition] = (), engine.whole
 
     def _score(self, subsets: Sequence[Subset]) -> list[float]:
         def score(subset: Subset) -> float:
@@ -98,6 +100,19 @@ class PawlakScorer(Scorer):
 
     def _extend(self, subset: Subset, candidates: Subset) -> Floats:
         return (self._total - self._losses(subset, candidates, self._measure)) / self._total
+
+    def falls_short(self, subset: Subset, floor: float) -> bool:
+        """Losses add up over blocks, so a few blocks of the first columns often lose too much by themselves."""
+        if self._engine.n_rows >= _LONG and len(subset) > 2:
+            first, rest = tuple(subset[:2]), subset[2:]
+            if self._probed[0] != first:
+                self._probed = first, self._engine.split(self._engine.whole, first)
+            loss = 0.0
+            for part in self._probed[1].growing_parts():
+                loss += self._loss(self._engine.split(part, rest), self._measure)
+                if (self._total - loss) / self._total < floor - 1e-12:
+                    return True
+        return super().falls_short(subset, floor)
 
     def unresolved(self, subset: Subset, candidates: Subset) -> Ints:
         return self._losses(subset, candidates, PAIRS).astype(np.int64)
@@ -154,6 +169,9 @@ class PreciseScorer(PawlakScorer):
     def _extend(self, subset: Subset, candidates: Subset) -> Floats:
         self._base = frozenset(subset), self._partition(subset)
         return Scorer._extend(self, subset, candidates)
+
+    def falls_short(self, subset: Subset, floor: float) -> bool:
+        return Scorer.falls_short(self, subset, floor)
 
     def class_scores(self, subset: Subset) -> Floats:
         return class_means(self._positive(subset), self._classes)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from roughcut.errors import OutOfTime, RoughcutError, counted
-from roughcut.scoring import CountsPairs, KnowsNoise, Model, Move, Outcome, Problem, Search, Stopped, reaches
+from roughcut.scoring import CountsPairs, KnowsNoise, Model, Move, Outcome, Problem, Search, Stopped, floor_of, reaches
 from roughcut.settings import check_choice, check_number
 
 _PATIENCE = 4  # steps without a new best that end a "one-se" search
@@ -143,7 +143,7 @@ class Greedy(Search):
                     return
                 problem.report(f"pruning {counted(len(path.subset), 'column')}")
                 rest = [other for other in path.subset if other != column]
-                if reaches(judge.score(rest), target, tolerance, judge.tie):
+                if not judge.falls_short(rest, floor_of(target, tolerance, judge.tie)):
                     path.score = problem.scorer.score(rest)
                     path.subset = rest
                     path.moves.append(Move("remove", column, path.score))

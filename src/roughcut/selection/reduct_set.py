@@ -82,7 +82,7 @@ class Reducts:
         if not self._model._monotone:
             raise RoughcutError(
                 f"Reducts need a monotone model, and under this {type(self._model).__name__} adding a column can "
-                "lower the score. Use Pawlak or Neighborhood."
+                "lower the score. Use Pawlak or Neighborhood, at precision 1."
             )
         self._seconds = controls.seconds()
         self._pool = Pool(controls.n_jobs, None, watcher.share)

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from roughcut.errors import Notice
 from roughcut.induction.learning import ALGORITHMS, induce
 from roughcut.induction.rule import Rule
 from roughcut.kernels.pool import Pool
@@ -54,8 +55,8 @@ def rules(
     ['x0 = sun → play', 'x0 = rain → stay']
     """
     most = None if limit is None else check_count("limit", limit)
-    found = find_rules(table, columns, algorithm, discretizer, min_support, set_aside, Pool())
-    issue(table._notices)
+    found, notices = find_rules(table, columns, algorithm, discretizer, min_support, set_aside, Pool())
+    issue(notices)
     return found[:most]
 
 
@@ -67,13 +68,15 @@ def find_rules(
     min_support: int,
     set_aside: bool,
     pool: Pool,
-) -> list[Rule]:
-    """`rules`, without a limit or warnings."""
+) -> tuple[list[Rule], list[Notice]]:
+    """All of `rules`, and the warnings, which are not issued."""
     check_table(table)
     check_choice("algorithm", algorithm, ALGORITHMS)
     check_count("min_support", min_support)
     keep = table._find(columns)
     others = [] if columns is None else sorted(set(range(table.n_columns)) - set(keep))
     view = scope_of(table, Controls(keep=keep, ignore=others, set_aside=set_aside)).table
+    notices = list(table._notices)
     with pool:
-        return [rule for rule in induce(view, algorithm, discretizer, pool) if rule.support >= min_support]
+        found = induce(view, algorithm, discretizer, pool, notices)
+    return [rule for rule in found if rule.support >= min_support], notices

@@ -25,7 +25,7 @@ def as_cloud(table: DecisionTable, rows: Ints, pool: Pool) -> Cloud:
         scaled[block, :-1] = _coded(cells[block][:, kept], categorical[block])
 
     pool.map(fill, range(0, len(cells), step), 50 * min(_BLOCK, cells.size))
-    return Cloud(scaled, classes, np.concatenate(([0], np.cumsum(np.bincount(classes)))))
+    return Cloud.of(scaled, classes)
 
 
 def _coded(cells: Floats, categorical: Flags) -> Floats:

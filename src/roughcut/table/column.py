@@ -69,8 +69,9 @@ class Column:
 
     @cached_property
     def codes(self) -> dict[Any, int]:
-        """The code of each label."""
-        return {label: code for code, label in enumerate(self.labels)}
+        """The code of each label, also by its spelling: a batch of "1" and "x" may come as numbers if it has no "x"."""
+        places = list(enumerate(self.labels))
+        return {str(label): code for code, label in places} | {label: code for code, label in places}
 
     def scaled(self) -> Floats:
         """`floats`, with a numeric column scaled to [0, 1]."""

@@ -111,6 +111,7 @@ def _array(data: Any) -> Array:
 
 
 def _matrix(X: Any, max_cells: int) -> Array:
+    refuse_lazy(X)
     if hasattr(X, "toarray"):
         check_size(X.shape[0], X.shape[-1], max_cells)
         X = X.toarray()
@@ -121,6 +122,12 @@ def _matrix(X: Any, max_cells: int) -> Array:
             f"not {type(X).__name__} of shape {values.shape}. Reshape your data, or use read_table for a file."
         )
     return values
+
+
+def refuse_lazy(X: Any) -> None:
+    """Turning a Dask collection into an array would gather all of its rows."""
+    if hasattr(X, "to_delayed"):
+        raise RoughcutError("X is a Dask collection. Give a frame to DaskTable and call select, or compute it first.")
 
 
 def check_size(n_rows: int, n_columns: int, max_cells: int, weight: int = 1) -> None:

@@ -24,8 +24,11 @@ def find_cuts(strategy: str, n_bins: int, columns: Sequence[Array], classes: Int
 
 def between(low: float, high: float) -> float:
     """A cut that parts two values: their middle, without the stray digits of binary arithmetic."""
-    middle = float(f"{low / 2 + high / 2:.14g}")
-    return middle if low <= middle < high else low
+    middle = low / 2 + high / 2
+    for digits in (6, 14):  # the first serves float32
+        if abs((short := float(f"{middle:.{digits}g}")) - middle) < 1e-4 * (high - low):
+            return short
+    return middle if middle < high else low
 
 
 def equal_frequency_cuts(values: Array, n_bins: int) -> Array:

@@ -68,7 +68,7 @@ def own_codes(column: Column) -> Codes | None:
     if column.categorical:
         return Codes(values, high + 1)
     if values.dtype.kind != "f" and high - low < MOST_WHOLE_VALUES:
-        return Codes((values - low).astype(np.uint8, copy=False), high - low + 1)
+        return Codes((values - low if low else values).astype(np.uint8, copy=False), high - low + 1)
     for part in (values[:500], values):  # the first rows settle most continuous columns
         distinct = _distinct(part)
         if len(distinct) > MOST_WHOLE_VALUES or (distinct % 1 != 0).any():

@@ -76,6 +76,12 @@ def decides_class(column: Column, classes: Ints) -> bool:
     column, classes = _thinned(column, classes)
     if len(classes) < _FEWEST_ROWS_FOR_LEAK:
         return False
+    # Along the sorted column, a short rule that is nearly right changes class seldom. Most columns end here.
+    changes = np.count_nonzero(
+        np.diff(classes[np.argsort(column.values, kind="stable" if column.values.itemsize < 4 else None)])
+    )
+    if changes > (0.2 if column.categorical else 0.02) * len(classes) + (classes.max() + 1) * (2 + 0.02 * len(classes)):
+        return False
     classes = np.unique(classes, return_inverse=True)[1]
     sizes = np.bincount(classes)
     values = np.unique(column.values, return_inverse=True)[1]
@@ -93,7 +99,8 @@ def decides_class(column: Column, classes: Ints) -> bool:
 def _thinned(column: Column, classes: Ints) -> tuple[Column, Ints]:
     if len(classes) <= _MOST_ROWS:
         return column, classes
-    rows = np.unique(np.random.default_rng(0).integers(0, len(classes), _MOST_ROWS))
+    edges = np.arange(_MOST_ROWS + 1) * len(classes) // _MOST_ROWS
+    rows = edges[:-1] + np.random.default_rng(0).integers(0, 2**31, _MOST_ROWS) % np.diff(edges)  # one of each stretch
     return column.take(rows), classes[rows]
 
 
