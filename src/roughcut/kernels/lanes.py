@@ -29,7 +29,8 @@ class Lanes:
         groups = [columns[first : first + _LANES] for first in range(0, len(columns), _LANES)]
         self.slots = {column: slot for slot, column in enumerate(columns)}
         self._n_values = [sizes[group[-1]] for group in groups]
-        self._cells = aligned_zeros((len(groups), n_rows, _LANES), np.uint8)
+        # A vector runs on into the next rows where a row is narrower. Those lanes are not read back.
+        self._cells = aligned_zeros((len(groups), n_rows + _LANES, min(len(columns), _LANES)), np.uint8)
         self._pool = pool
 
         def fill(start: int, stop: int) -> None:
@@ -85,7 +86,7 @@ def _count(cells: Array, n_values: int, rows: Ints, classes: Ints, starts: Ints,
         size = end - begin
         if size <= min(16 + 4 * n_values, _BYTE_MAX):
             for entry in range(size):
-                store(near, entry * _LANES, load(cells, rows[begin + entry] * _LANES, _LANES))
+                store(near, entry * _LANES, load(cells, rows[begin + entry] * cells.shape[1], _LANES))
             found = splat(np.uint16(0), _LANES)
             run_start = run_stop = 0
             for entry in range(size):
@@ -113,7 +114,7 @@ def _count(cells: Array, n_values: int, rows: Ints, classes: Ints, starts: Ints,
         while entry < end:
             label, held = classes[entry], 0
             while entry < end and held < _BYTE_MAX and classes[entry] == label:
-                store(near, held * _LANES, load(cells, rows[entry] * _LANES, _LANES))
+                store(near, held * _LANES, load(cells, rows[entry] * cells.shape[1], _LANES))
                 held += 1
                 entry += 1
             for value in range(n_values):
