@@ -97,21 +97,23 @@ class Partitions:
         return _class_losses(partition.classes, partition.starts, measure, self._n_classes)
 
     def _split_by(self, partition: Partition, columns: list[int], n_keys: int) -> Partition:
+        def joined(rows: Ints | slice) -> Array:
+            keys = self.codes[columns[0]][rows].astype(np.min_scalar_type(n_keys), copy=len(columns) > 1)
+            for column in columns[1:]:
+                keys *= self.sizes[column]
+                keys += self.codes[column][rows]
+            return keys
+
         # Joining whole columns is a streaming pass, and beats gathering unless few rows are left.
-        few = 8 * len(partition.rows) < self.n_rows
-        picked = partition.rows if few else slice(None)
-        keys = self.codes[columns[0]][picked].astype(np.min_scalar_type(n_keys))
-        for column in columns[1:]:
-            keys *= self.sizes[column]
-            keys += self.codes[column][picked]
-        keys = (keys if few else keys.take(partition.rows)).astype(np.uint32, copy=False)
-        pieces = self._pool.spans(
-            lambda start, stop: _split_blocks(
-                partition.rows, partition.classes, partition.blocks_in(start, stop), keys, n_keys
-            ),
-            len(partition.rows),
-            5 if n_keys <= _KEY_VALUES else 1,
-        )
+        by_row = joined(slice(None)) if 8 * len(partition.rows) >= self.n_rows else None
+
+        def split_span(start: int, stop: int) -> tuple[Ints, Ints, Ints]:
+            starts = partition.blocks_in(start, stop)
+            rows, classes = (cells[starts[0] : starts[-1]] for cells in partition[:2])
+            keys = joined(rows) if by_row is None else by_row.take(rows)
+            return _split_blocks(rows, classes, starts - starts[0], keys.astype(np.uint32, copy=False), n_keys)
+
+        pieces = self._pool.spans(split_span, len(partition.rows), 8 if n_keys <= _KEY_VALUES else 1)
         if len(pieces) == 1:
             return Partition(*pieces[0])
         rows, classes, starts = zip(*pieces, strict=True)

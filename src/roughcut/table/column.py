@@ -85,7 +85,15 @@ class Column:
 
     def count_distinct(self) -> int:
         """The number of different values, gaps aside."""
-        return len(self.labels) if self.categorical else len(np.unique(self.values[~self.missing()]))
+        if self.categorical:
+            return len(self.labels)
+        if self.is_byte_sized():
+            return int(np.count_nonzero(np.bincount(self.values.astype(np.uint8))))
+        return len(np.unique(self.values[~self.missing()]))
+
+    def is_byte_sized(self) -> bool:
+        """Whether the cells are integers from 0 to 255, which can be counted with no sort."""
+        return self.values.dtype.kind in "iu" and len(self.values) > 0 and 0 <= self.extremes[0] <= self.extremes[1] < 256
 
     def is_constant(self) -> bool:
         """Whether all cells are equal. A missing cell is one more value."""

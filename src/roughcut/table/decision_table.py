@@ -209,7 +209,7 @@ def target_problem(target: Column) -> str | None:
         return None
     if not target.categorical and np.isinf(target.values).any():
         return f"The target {target.name!r} holds an infinite value."
-    fractions = target.kind == "numeric" and bool((target.values % 1 != 0).any())
+    fractions = target.kind == "numeric" and bool((target.values != np.trunc(target.values)).any())
     scattered = distinct > n_rows / 2
     if (fractions and (distinct > 10 or scattered)) or (distinct > 20 and scattered):
         looks = "an id" if target.categorical else "continuous"

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 
@@ -99,9 +100,14 @@ def decides_class(column: Column, classes: Ints) -> bool:
 def _thinned(column: Column, classes: Ints) -> tuple[Column, Ints]:
     if len(classes) <= _MOST_ROWS:
         return column, classes
-    edges = np.arange(_MOST_ROWS + 1) * len(classes) // _MOST_ROWS
-    rows = edges[:-1] + np.random.default_rng(0).integers(0, 2**31, _MOST_ROWS) % np.diff(edges)  # one of each stretch
+    rows = _one_of_each_stretch(len(classes))
     return column.take(rows), classes[rows]
+
+
+@lru_cache(1)
+def _one_of_each_stretch(n_rows: int) -> Ints:
+    edges = np.arange(_MOST_ROWS + 1) * n_rows // _MOST_ROWS
+    return np.asarray(edges[:-1] + np.random.default_rng(0).integers(0, 2**31, _MOST_ROWS) % np.diff(edges))
 
 
 def _crosstab(codes: Ints, classes: Ints) -> Floats:
