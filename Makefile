@@ -7,7 +7,7 @@ demo: .venv/ready
 	$(BIN)/roughcut select --sample wine
 
 test: .venv/ready
-	$(BIN)/pytest -q
+	$(BIN)/pytest -q -n 2
 
 lint: .venv/ready
 	$(BIN)/ruff check .

@@ -118,8 +118,8 @@ class Partitions:
             return Partition(*pieces[0])
         rows, classes, starts = zip(*pieces, strict=True)
         offsets = np.cumsum([0, *map(len, rows)])
-        joined = [piece[:-1] + offset for piece, offset in zip(starts, offsets, strict=False)]
-        return Partition(np.concatenate(rows), np.concatenate(classes), np.concatenate([*joined, offsets[-1:]]))
+        shifted = [piece[:-1] + offset for piece, offset in zip(starts, offsets, strict=False)]
+        return Partition(np.concatenate(rows), np.concatenate(classes), np.concatenate([*shifted, offsets[-1:]]))
 
 
 @kernel

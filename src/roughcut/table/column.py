@@ -93,7 +93,9 @@ class Column:
 
     def is_byte_sized(self) -> bool:
         """Whether the cells are integers from 0 to 255, which can be counted with no sort."""
-        return self.values.dtype.kind in "iu" and len(self.values) > 0 and 0 <= self.extremes[0] <= self.extremes[1] < 256
+        return (
+            self.values.dtype.kind in "iu" and len(self.values) > 0 and 0 <= self.extremes[0] <= self.extremes[1] < 256
+        )
 
     def is_constant(self) -> bool:
         """Whether all cells are equal. A missing cell is one more value."""

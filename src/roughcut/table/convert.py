@@ -72,7 +72,9 @@ def as_categorical(column: Column) -> Column:
     if column.categorical:
         return dataclasses.replace(column, declared=True)
     if column.is_byte_sized():
-        return Column.from_codes(column.name, column.values.astype(np.uint8), list(range(column.extremes[1] + 1)), declared=True)
+        return Column.from_codes(
+            column.name, column.values.astype(np.uint8), list(range(column.extremes[1] + 1)), declared=True
+        )
     values, codes = np.unique(column.values, return_inverse=True)
     labels = values[~np.isnan(values)].tolist()  # NaN sorts last, which is the code of a gap
     if column.kind == "date":

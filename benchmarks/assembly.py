@@ -1,0 +1,33 @@
+"""The vector arithmetic in the machine code of each hot kernel, on x86-64. Fails if a kernel has none."""
+
+import os
+import re
+import tempfile
+from collections import Counter
+
+PACKED = re.compile(
+    r"^\s+(v?(?:(?:add|sub|mul|div|min|max|cmp\w*|fn?m(?:add|sub)\d+)p[sd]|p(?:add|sub|cmp\w*)[bwdq]))\s.*%([xyz]mm)",
+    re.M,
+)
+
+
+def rows():
+    import roughcut as rc
+    from benchmarks.common import numeric_table
+    from roughcut.kernels import balls, lanes, nearest, weights
+
+    table = rc.DecisionTable(*numeric_table(300, 20))
+    for method in ("discernibility", "farnemf", "fs-gka", "auto"):
+        rc.select(table, method=method)
+    hot = lanes._count, balls.count_positive, balls.first_enemies, nearest._scan_candidates, nearest._scan_pairs
+    for kernel in (*hot, weights._skills):
+        names, registers = map(Counter, zip(*PACKED.findall(kernel.inspect_asm(kernel.signatures[0])), strict=True))
+        commonest = ", ".join(f"`{name}`" for name, _ in names.most_common(3))
+        yield f"`{kernel.__module__}.{kernel.__name__}`", names.total(), registers.most_common(1)[0][0], commonest
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as os.environ["NUMBA_CACHE_DIR"]:  # cached code cannot be inspected
+        from benchmarks.common import print_table
+
+        print_table(["kernel", "packed instructions", "mostly on", "commonest"], rows())
