@@ -14,10 +14,12 @@ from roughcut.kernels.compiler import inline, kernel
 from roughcut.kernels.partitions import PAIRS, Partition
 from roughcut.kernels.pool import Pool
 from roughcut.kernels.simd import load, maximum, splat, store, where, widen
+from roughcut.kernels.transposing import transpose_into
 
 _LANES = 64
 _MOST_VALUES = 40
 _BYTE_MAX = 255  # the rows that a byte lane can count
+_TURNED_ROWS = 6000  # at a time, so that they stay in the cache
 
 
 class Lanes:
@@ -35,7 +37,9 @@ class Lanes:
 
         def fill(start: int, stop: int) -> None:
             for cells, group in zip(self._cells, groups, strict=True):
-                _transpose(np.array([codes[column][start:stop] for column in group], np.uint8), cells[start:stop])
+                for first in range(start, stop, _TURNED_ROWS):
+                    rows = slice(first, min(first + _TURNED_ROWS, stop))
+                    transpose_into(np.array([codes[column][rows] for column in group], np.uint8), cells[rows], 0)
 
         pool.spans(fill, n_rows, len(columns) / 4)
 
@@ -52,14 +56,6 @@ class Lanes:
             return np.asarray(np.sum(parts, axis=0))
 
         return np.concatenate(self._pool.map(count_group, range(len(self._cells)), 30 * len(partition.rows)))
-
-
-@kernel
-def _transpose(columns: Array, cells: Array) -> None:
-    for first in range(0, columns.shape[1], 256):
-        for column in range(len(columns)):
-            for row in range(np.uint64(first), np.uint64(min(first + 256, columns.shape[1]))):
-                cells[row, column] = columns[column, row]
 
 
 @inline

@@ -5,7 +5,7 @@ therefore lists only its impure blocks, and shrinks as columns are added.
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
 from itertools import pairwise
 from typing import NamedTuple
@@ -97,20 +97,21 @@ class Partitions:
         return _class_losses(partition.classes, partition.starts, measure, self._n_classes)
 
     def _split_by(self, partition: Partition, columns: list[int], n_keys: int) -> Partition:
-        def joined(rows: Ints | slice) -> Array:
-            keys = self.codes[columns[0]][rows].astype(np.min_scalar_type(n_keys), copy=len(columns) > 1)
+        def joined(cells_of: Callable[[Array], Array]) -> Array:
+            keys = cells_of(self.codes[columns[0]]).astype(np.min_scalar_type(n_keys), copy=len(columns) > 1)
             for column in columns[1:]:
                 keys *= self.sizes[column]
-                keys += self.codes[column][rows]
+                keys += cells_of(self.codes[column])
             return keys
 
         # Joining whole columns is a streaming pass, and beats gathering unless few rows are left.
-        by_row = joined(slice(None)) if 8 * len(partition.rows) >= self.n_rows else None
+        by_row = joined(np.asarray) if 8 * len(partition.rows) >= self.n_rows else None
 
         def split_span(start: int, stop: int) -> tuple[Ints, Ints, Ints]:
             starts = partition.blocks_in(start, stop)
             rows, classes = (cells[starts[0] : starts[-1]] for cells in partition[:2])
-            keys = joined(rows) if by_row is None else by_row.take(rows)
+            places = rows.astype(np.intp)
+            keys = joined(lambda codes: codes.take(places)) if by_row is None else by_row.take(places)
             return _split_blocks(rows, classes, starts - starts[0], keys.astype(np.uint32, copy=False), n_keys)
 
         pieces = self._pool.spans(split_span, len(partition.rows), 8 if n_keys <= _KEY_VALUES else 1)

@@ -122,6 +122,17 @@ def where(_: Any, test: Any, yes: Any, no: Any) -> Any:
 
 
 @_primitive
+def interleave(_: Any, a: Any, b: Any) -> Any:
+    """The lanes of two like vectors in turn: a[0], b[0], a[1] and so on."""
+    order = [lane // 2 + lane % 2 * a.lanes for lane in range(2 * a.lanes)]
+
+    def generate(_: Any, builder: Any, __: Any, args: Any) -> Any:
+        return builder.shuffle_vector(*args, ir.Constant(ir.VectorType(ir.IntType(32), len(order)), order))
+
+    return Vector(a.dtype, len(order))(a, b), generate
+
+
+@_primitive
 def bits(_: Any, test: Any) -> Any:
     """The lanes of a comparison as the bits of an int64, the first lane lowest."""
 
