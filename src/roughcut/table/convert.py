@@ -145,14 +145,22 @@ def check_size(n_rows: int, n_columns: int, max_cells: int, weight: int = 1) -> 
 
 
 def _transposed(values: Array) -> Array:
-    """A column-major copy, with whole numbers as narrow as they allow."""
-    dtype = values.dtype.newbyteorder("=") if values.dtype.kind in "iuf" else values.dtype
-    if dtype.kind in "iu" and values.size and int(np.bitwise_or.reduce(values, axis=None)) >> 8 == 0:
-        dtype = np.dtype(np.uint8)
-    columns = np.empty(values.shape[::-1], dtype)
-    step = max(64, 32_768 // max(1, values.shape[1]))  # a block that stays in the cache while it turns
-    for start in range(0, len(values), step):
-        columns[:, start : start + step] = values[start : start + step].astype(dtype, copy=False).T
+    """A column-major copy, in bytes where the cells are whole numbers that fit one."""
+    step = max(64, 65_536 // max(1, values.shape[1]))  # a block that stays in the cache while it turns
+    blocks = [slice(start, start + step) for start in range(0, len(values), step)]
+    if values.dtype.kind in "iu" and values.size:
+        columns = np.empty(values.shape[::-1], np.uint8)
+        for rows in blocks:
+            if int(np.bitwise_or.reduce(values[rows], axis=None)) >> 8:
+                break
+            columns[:, rows] = values[rows].astype(np.uint8, copy=False).T
+        else:
+            return columns
+    columns = np.empty(
+        values.shape[::-1], values.dtype.newbyteorder("=") if values.dtype.kind in "iuf" else values.dtype
+    )
+    for rows in blocks:
+        columns[:, rows] = values[rows].T
     return columns
 
 
