@@ -1,4 +1,4 @@
-"""For each engine, the least work that a job takes at this machine's measured rate, on one thread."""
+"""For each engine, a reference cost: the plain work of a job at the measured rate of one thread."""
 
 import numba
 import numpy as np
@@ -38,7 +38,7 @@ def rows(bytes_rate, difference_rate):
         )
 
     X, y = discrete_table(100_000, 50)
-    yield row("discernibility", X, y, "read the input once", lambda _: X.nbytes / bytes_rate)
+    yield row("discernibility", X, y, "read the input once, at eight bytes a cell", lambda _: X.nbytes / bytes_rate)
     cells, y = numeric_table(5000, 30)
     enemies = (len(y) ** 2 - (np.bincount(y) ** 2).sum()) / 2
     yield row("farnemf", cells, y, "one difference for each pair of enemies", lambda _: enemies / difference_rate)
@@ -50,4 +50,4 @@ def rows(bytes_rate, difference_rate):
 if __name__ == "__main__":
     measured = rates()
     print(f"Memory: {measured[0] / 1e9:.1f} GB/s. Differences: {measured[1] / 1e9:.1f} billion a second.")
-    print_table(["job", "least work", "bound", "measured"], rows(*measured))
+    print_table(["job", "work", "bound", "measured"], rows(*measured))

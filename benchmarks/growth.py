@@ -7,24 +7,26 @@ from pathlib import Path
 import numpy as np
 
 import roughcut as rc
-from benchmarks.common import ROOT, discrete_table, numeric_table, peak_megabytes, print_table, public, timed
+from benchmarks.common import GREEDY, ROOT, discrete_table, numeric_table, peak_megabytes, print_table, public, timed
 
-METHODS = {name: {"method": name} for name in ("auto", "quickreduct", "discernibility", "farnemf", "fs-gka")}
+METHODS = {name: {"method": name} for name in GREEDY}
 METHODS["farnemf, 2-norm"] = {"method": "farnemf", "model": rc.Neighborhood(norm=2)}
+# On a long table no single column gains the paper's ε, so `fs-gka` ends after one step. This goes on to the full score.
+METHODS["fs-gka, to the end"] = {"model": rc.FuzzyRough(), "search": rc.Greedy(tolerance=0.001, prune=False)}
 #: For each method: the sizes that grow in rows, and those that grow in columns.
 CURVES = {
     "discernibility": ([(10**p, 50) for p in (5, 6, 7)], [(10_000, 5 * 10**p) for p in (1, 2, 3)]),
     "farnemf": ([(10**p, 30) for p in (3, 4, 5)], [(1000, 3 * 10**p) for p in (1, 2, 3)]),
-    "fs-gka": ([(10**p, 30) for p in (3, 4, 5)], [(1000, 3 * 10**p) for p in (1, 2, 3)]),
+    "fs-gka, to the end": ([(10**p, 30) for p in (3, 4, 5)], [(1000, 3 * 10**p) for p in (1, 2, 3)]),
     "auto": ([(10**p, 50) for p in (4, 5, 6)], [(1000, 3 * 10**p) for p in (1, 2, 3)]),
 }
-LARGEST = [("farnemf, 2-norm", (100_000, 30))]
-LARGEST += [(method, name) for name in ("adult", "shuttle") for method in ("farnemf", "farnemf, 2-norm", "fs-gka")]
+DISTANCES = "farnemf", "farnemf, 2-norm", "fs-gka", "fs-gka, to the end"
+LARGEST = [(method, size) for size in ((100_000, 30), "adult", "shuttle") for method in DISTANCES]
 LARGEST += [(method, "arcene") for method in METHODS]
 
 
 def measure_here(method, size):
-    """Print the seconds, the peak megabytes of the process with its input, and the megabytes of the input."""
+    """Print the seconds, the peak megabytes, those of the input, the columns kept, and their score."""
     if isinstance(size, str):
         table = public(size)
         make, cells = lambda: table, 8 * table.n_rows * table.n_columns
@@ -33,7 +35,8 @@ def measure_here(method, size):
         make, cells = lambda: rc.DecisionTable(X, y), X.nbytes
     rc.select(public("wine"), **METHODS[method])
     Path("/proc/self/clear_refs").write_text("5")  # making the table is no part of the peak
-    print(timed(lambda: rc.select(make(), **METHODS[method]), 1)[1], peak_megabytes(), cells / 2**20)
+    found, seconds = timed(lambda: rc.select(make(), **METHODS[method]), 1)
+    print(seconds, peak_megabytes(), cells / 2**20, len(found.selected), found.score)
 
 
 def measure(method, size):
@@ -47,14 +50,15 @@ def main():
     found = {}
 
     def row(method, size):
-        seconds, peak, table = found[method, size] = measure(method, size)
+        seconds, peak, table, kept, score = found[method, size] = measure(method, size)
         name = size if isinstance(size, str) else f"{size[0]:,} × {size[1]:,}"
-        return f"`{method}`", name, f"{seconds:.2f} s", f"{peak:,.0f} MB", f"{4 * table + 400:,.0f} MB"
+        memory = f"{peak:,.0f} MB", f"{4 * table + 400:,.0f} MB"
+        return f"`{method}`", name, f"{kept:.0f}", f"{score:.4f}", f"{seconds:.2f} s", *memory
 
     jobs = dict.fromkeys(
         [*((method, size) for method, curves in CURVES.items() for curve in curves for size in curve), *LARGEST]
     )
-    print_table(["method", "table", "time", "peak", "4 × input + 400 MB"], (row(*job) for job in jobs))
+    print_table(["method", "table", "kept", "score", "time", "peak", "4 × input + 400 MB"], (row(*job) for job in jobs))
     figure = Figure(figsize=(8, 5.5), layout="constrained")
     for figure_place, label in enumerate(("seconds", "peak MB of the process")):
         for way, name in enumerate(("rows", "columns")):
@@ -67,7 +71,7 @@ def main():
                     "o-",
                     label=method,
                 )
-    figure.axes[0].legend()
+    figure.legend(*figure.axes[0].get_legend_handles_labels(), loc="outside upper center", ncols=len(CURVES))
     figure.savefig(ROOT / "docs/images/growth.png", dpi=100)
 
 

@@ -9,9 +9,7 @@ from sklearn.datasets import load_wine
 from sklearn.feature_selection import SelectKBest, mutual_info_classif
 
 import roughcut as rc
-from benchmarks.common import DATA, print_table, timed
-
-GREEDY = "auto", "quickreduct", "discernibility", "farnemf", "fs-gka"
+from benchmarks.common import DATA, GREEDY, print_table, timed
 
 
 def process(*arguments, **environment):

@@ -99,3 +99,11 @@ def test_compiling_is_announced_once_and_a_terminal_gets_a_bar(tmp_path, file):
     second = subprocess.run(command, env=environment | {"TTY_COMPATIBLE": "1"}, capture_output=True, check=True)
     assert [run.stderr.count(b"Compiling") for run in (first, second)] == [1, 0]
     assert [b"0:00:0" in run.stderr for run in (first, second)] == [False, True]
+
+
+def test_a_terminal_sees_progress_from_reading_on(cli, monkeypatch):
+    assert "reading" not in cli("select", "--sample", "iris").err
+    monkeypatch.setenv("FORCE_COLOR", "1")
+    monkeypatch.setenv("TERM", "xterm")
+    shown = cli("select", "--sample", "iris").err
+    assert 0 <= shown.find("reading") < shown.find("explaining")

@@ -14,6 +14,7 @@ from roughcut.errors import RoughcutError, unknown
 from roughcut.formats.reading import read_source, to_table
 from roughcut.formats.samples import read_sample
 from roughcut.formats.source import Reading, Source
+from roughcut.report import terminal
 from roughcut.scoring import Model, Search
 from roughcut.selection import catalog
 from roughcut.settings import Settings, check_choice, kebab_name
@@ -39,8 +40,9 @@ def open_table(file: Path | None, given: TableOptions) -> tuple[Source, Decision
     if (file is None) == (given.sample is None):
         raise RoughcutError("Give either a FILE or a bundled table, such as --sample wine.")
     reading = reading_of(given)
-    source = read_sample(given.sample or "") if file is None else read_source(file, reading)
-    return source, to_table(source, reading, **_columns_of(given, source.names))
+    with terminal.watching("reading"):
+        source = read_sample(given.sample or "") if file is None else read_source(file, reading)
+        return source, to_table(source, reading, **_columns_of(given, source.names))
 
 
 def open_folder(folder: Path, given: TableOptions) -> "DaskTable":

@@ -114,7 +114,7 @@ def show_inspection(document: dict[str, Any]) -> None:
 
 
 @contextlib.contextmanager
-def watching() -> Iterator[Watcher]:
+def watching(status: str = "starting") -> Iterator[Watcher]:
     """Show a progress bar if standard error is a terminal, and say when kernels compile."""
     console = Console(stderr=True)
     columns = (
@@ -124,7 +124,7 @@ def watching() -> Iterator[Watcher]:
         TextColumn("{task.description}", markup=False),
     )
     progress = Progress(*columns, console=console, transient=True, disable=not console.is_terminal)
-    task = progress.add_task("starting", total=1.0)
+    task = progress.add_task(status, total=None)  # the bar pulses until it is told a share
 
     def announce() -> None:
         console.print(Text("Compiling kernels for this machine. Later runs start at once.", "dim"))
@@ -133,5 +133,5 @@ def watching() -> Iterator[Watcher]:
         yield Watcher(
             lambda status: progress.update(task, description=display.printable(status)),
             # A full bar would end the task, and stop its clock.
-            lambda share: progress.update(task, completed=min(share, 0.999)),
+            lambda share: progress.update(task, completed=min(share, 0.999), total=1.0),
         )

@@ -119,6 +119,7 @@ def _search(
         scorer.executor = RemoteScores(cluster, model, scope.table, seed, pool) if cluster else None
         limits = scope.keep, scope.min_size, scope.max_size
         problem = Problem(scope.table, model, scorer, *limits, seed, pool, report)
+        report("searching")
         outcome = search._run(problem) if _has_signal(problem) else problem.keep_all("no-signal")
     _fill(outcome, scope)
     return problem, outcome
