@@ -114,7 +114,8 @@ class Partitions:
             keys = joined(lambda codes: codes.take(places)) if by_row is None else by_row.take(places)
             return _split_blocks(rows, classes, starts - starts[0], keys.astype(np.uint32, copy=False), n_keys)
 
-        pieces = self._pool.spans(split_span, len(partition.rows), 8 if n_keys <= _KEY_VALUES else 1)
+        # The cost is understated: threads pay only where they save more than joining their pieces takes.
+        pieces = self._pool.spans(split_span, len(partition.rows), 2 if n_keys <= _KEY_VALUES else 1)
         if len(pieces) == 1:
             return Partition(*pieces[0])
         rows, classes, starts = zip(*pieces, strict=True)
