@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import roughcut as rc
+from roughcut.kernels import partitions
 from roughcut.models import pawlak
 from tests.reference import rough
 from tests.tables import ChoppyPool, as_table, plains, pools, random_plain, subsets
@@ -34,14 +35,15 @@ def check_walk(data, plain, scorer, expected, error, pairs=None):
 def test_pawlak(measure, plain, pool, data):
     scorer = rc.Pawlak(measure=measure)._bind(as_table(plain), pool, 0)
     error = 1e-12 if measure in ("entropy", "gini") else 0
-    check_walk(
-        data,
-        plain,
-        scorer,
-        lambda s: rough.pawlak(plain, s, measure),
-        error,
-        lambda s: rough.pairs_left(plain, s),
-    )
+    with mock.patch.object(partitions, "_LONG", data.draw(st.sampled_from([0, partitions._LONG]))):
+        check_walk(
+            data,
+            plain,
+            scorer,
+            lambda s: rough.pawlak(plain, s, measure),
+            error,
+            lambda s: rough.pairs_left(plain, s),
+        )
 
 
 @pytest.mark.parametrize("norm", [1, 2, math.inf])

@@ -191,3 +191,12 @@ def test_a_discretizer_need_not_know_gaps():
     table = rc.DecisionTable([[0.1], [0.2], [None], [0.8], [0.9]], [0, 0, 1, 2, 2])
     model = rc.Pawlak(discretizer=KBinsDiscretizer(2, encode="ordinal", strategy="uniform"))
     assert rc.score(table, [0], model=model) == 1
+
+
+@pytest.mark.parametrize("shape", [(30_001, 37), (70, 15_001), (1_000_003, 1)])
+@pytest.mark.parametrize("order", ["C", "F"])
+@pytest.mark.parametrize("last", [255, 256, -1])
+def test_a_large_array_of_small_whole_numbers_keeps_its_cells(shape, order, last):
+    X = np.random.default_rng(0).integers(0, 256, shape).copy(order)
+    X[-1, -1] = last
+    assert np.array_equal(rc.DecisionTable(X, np.arange(len(X)) % 2).X, X)

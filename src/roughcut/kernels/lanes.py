@@ -6,6 +6,7 @@ partition once for each candidate.
 
 from collections.abc import Sequence
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -13,12 +14,13 @@ from roughcut.kernels.arrays import Array, Ints, aligned_zeros
 from roughcut.kernels.compiler import inline, kernel
 from roughcut.kernels.partitions import PAIRS, Partition
 from roughcut.kernels.pool import Pool
-from roughcut.kernels.simd import load, maximum, splat, store, where, widen
+from roughcut.kernels.simd import load, maximum, prefetch, splat, store, where, widen
 from roughcut.kernels.transposing import transpose_into
 
 _LANES = 64
 _MOST_VALUES = 40
 _BYTE_MAX = 255  # the rows that a byte lane can count
+_AHEAD = 32
 _TURNED_ROWS = 6000  # at a time, so that they stay in the cache
 
 
@@ -59,6 +61,15 @@ class Lanes:
 
 
 @inline
+def _row(cells: Array, rows: Ints, entry: int) -> Any:
+    """Rows come in no order that the processor could foresee, so a later one is asked for now."""
+    later = rows[min(entry + _AHEAD, len(rows) - 1)] * cells.shape[1]
+    prefetch(cells, later)
+    prefetch(cells, later + _LANES - 1)
+    return load(cells, rows[entry] * cells.shape[1], _LANES)
+
+
+@inline
 def _add(totals: Ints, offset: int, counts: object) -> None:
     store(totals, offset, load(totals, offset, _LANES) + widen(counts, np.int64))
 
@@ -82,7 +93,7 @@ def _count(cells: Array, n_values: int, rows: Ints, classes: Ints, starts: Ints,
         size = end - begin
         if size <= min(16 + 4 * n_values, _BYTE_MAX):
             for entry in range(size):
-                store(near, entry * _LANES, load(cells, rows[begin + entry] * cells.shape[1], _LANES))
+                store(near, entry * _LANES, _row(cells, rows, begin + entry))
             found = splat(np.uint16(0), _LANES)
             run_start = run_stop = 0
             for entry in range(size):
@@ -110,7 +121,7 @@ def _count(cells: Array, n_values: int, rows: Ints, classes: Ints, starts: Ints,
         while entry < end:
             label, held = classes[entry], 0
             while entry < end and held < _BYTE_MAX and classes[entry] == label:
-                store(near, held * _LANES, load(cells, rows[entry] * cells.shape[1], _LANES))
+                store(near, held * _LANES, _row(cells, rows, entry))
                 held += 1
                 entry += 1
             for value in range(n_values):

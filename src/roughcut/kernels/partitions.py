@@ -17,6 +17,7 @@ from roughcut.kernels.compiler import kernel
 from roughcut.kernels.pool import Pool
 
 POSITIVE_REGION, GENERALIZED_DECISION, PAIRS, ENTROPY, GINI = range(5)
+_LONG = 20_000  # a shorter table does not repay the compiling of `_gather`
 _KEY_VALUES = 1 << 16  # several columns split at once while their joint values fit in the cache
 
 
@@ -105,14 +106,17 @@ class Partitions:
             return keys
 
         # Joining whole columns is a streaming pass, and beats gathering unless few rows are left.
-        by_row = joined(np.asarray) if 8 * len(partition.rows) >= self.n_rows else None
+        by_row = joined(np.asarray) if 8 * len(partition.rows) >= max(self.n_rows, _LONG) else None
 
         def split_span(start: int, stop: int) -> tuple[Ints, Ints, Ints]:
             starts = partition.blocks_in(start, stop)
             rows, classes = (cells[starts[0] : starts[-1]] for cells in partition[:2])
-            places = rows.astype(np.intp)
-            keys = joined(lambda codes: codes.take(places)) if by_row is None else by_row.take(places)
-            return _split_blocks(rows, classes, starts - starts[0], keys.astype(np.uint32, copy=False), n_keys)
+            if by_row is None:
+                places = rows.astype(np.intp)
+                keys = joined(lambda codes: codes.take(places)).astype(np.uint32, copy=False)
+            else:
+                keys = _gather(by_row, rows)
+            return _split_blocks(rows, classes, starts - starts[0], keys, n_keys)
 
         # The cost is understated: threads pay only where they save more than joining their pieces takes.
         pieces = self._pool.spans(split_span, len(partition.rows), 2 if n_keys <= _KEY_VALUES else 1)
@@ -122,6 +126,15 @@ class Partitions:
         offsets = np.cumsum([0, *map(len, rows)])
         shifted = [piece[:-1] + offset for piece, offset in zip(starts, offsets, strict=False)]
         return Partition(np.concatenate(rows), np.concatenate(classes), np.concatenate([*shifted, offsets[-1:]]))
+
+
+@kernel
+def _gather(codes: Array, rows: Ints) -> Array:
+    """``codes[rows]`` as uint32, in one pass where NumPy takes three."""
+    keys = np.empty(len(rows), np.uint32)
+    for entry in range(len(rows)):
+        keys[entry] = codes[np.uint32(rows[entry])]
+    return keys
 
 
 @kernel

@@ -87,6 +87,18 @@ def store(_: Any, array: Any, offset: Any, vector: Any) -> Any:
 
 
 @_primitive
+def prefetch(_: Any, array: Any, offset: Any) -> Any:
+    """Start to bring the cell at a flat offset into the cache. Any offset is safe."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        address = builder.bitcast(_address(context, builder, signature, args, array.dtype), cgutils.voidptr_t)
+        for_reading, all_levels, data = map(cgutils.int32_t, (0, 3, 1))
+        _call(builder, "llvm.prefetch.p0", ir.VoidType(), address, for_reading, all_levels, data)
+
+    return types.none(array, types.intp), generate
+
+
+@_primitive
 def splat(_: Any, value: Any, lanes: Any) -> Any:
     """`value` in each of `lanes` lanes."""
     if not isinstance(lanes, types.IntegerLiteral):

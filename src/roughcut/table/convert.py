@@ -14,9 +14,11 @@ import numpy as np
 
 from roughcut.errors import RoughcutError
 from roughcut.kernels.arrays import Array
+from roughcut.kernels.transposing import transpose_into
 from roughcut.table.column import Column
 
 MAX_CELLS = 200_000_000
+_MANY_CELLS = 1_000_000  # from which a kernel is worth loading
 _EPOCH = datetime.datetime(1970, 1, 1, tzinfo=datetime.UTC)
 
 Loader = Callable[[], Column]
@@ -153,7 +155,10 @@ def _transposed(values: Array) -> Array:
         for rows in blocks:
             if int(np.bitwise_or.reduce(values[rows], axis=None)) >> 8:
                 break
-            columns[:, rows] = values[rows].astype(np.uint8, copy=False).T
+            if values.size < _MANY_CELLS:
+                columns[:, rows] = values[rows].T
+            else:
+                transpose_into(values[rows].astype(np.uint8, order="C"), columns, rows.start)
         else:
             return columns
     columns = np.empty(
