@@ -22,14 +22,14 @@ def bound_with_copies(plain, width, pool):
         return rc.Membership(width=width)._bind(as_table(plain), pool, 0)
 
 
-@given(plains(rows=(2, 5, 16, 17, 30, 65), columns=(1, 3, 6)), pools, st.sampled_from([0.01, 0.28, 3]), st.data())
+@given(plains(rows=(2, 5, 16, 17, 30, 65), columns=(1, 3, 6)), pools, st.sampled_from([0.01, 0.36, 3]), st.data())
 def test_against_the_reference(plain, pool, width, data):
     check_walk(data, plain, bound_with_copies(plain, width, pool), lambda s: membership(plain, s, width), 5e-6)
 
 
 def test_classes_longer_than_a_tile():
     plain = random_plain(1, 601, 3, 2)
-    assert bound_with_copies(plain, 0.28, ChoppyPool(2)).score([0, 2]) == pytest.approx(
+    assert bound_with_copies(plain, 0.36, ChoppyPool(2)).score([0, 2]) == pytest.approx(
         membership(plain, [0, 2]), abs=1e-6
     )
 
@@ -122,3 +122,15 @@ def test_rows_that_repeat_in_part_get_a_warning():
     rng = np.random.default_rng(0)
     X, y = rng.normal(size=(200, 10)), rng.integers(0, 2, 200)
     assert "repeated-rows" in codes(rc.select(rc.DecisionTable(np.c_[rng.random(400), np.r_[X, X]], np.r_[y, y])))
+
+
+@seeds
+def test_a_wide_table_with_few_rows(seed):
+    rng = np.random.default_rng(seed)
+    X = pd.DataFrame(rng.normal(size=(200, 500))).add_prefix("c")
+    y = X.iloc[:, :5].sum(axis=1) > 0
+    X["text"] = rng.choice([*"abcdefg", None], 200)
+    forward, backward = (rc.select(rc.DecisionTable(frame, y)).selected for frame in (X, X[X.columns[::-1]]))
+    assert forward == backward
+    assert set(forward[:5]) == set(X.columns[:5])
+    assert len(forward) <= 7

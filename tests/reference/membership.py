@@ -28,7 +28,7 @@ def squared_differences(cells, categorical):
     )
 
 
-def row_skills(plain, subset, width=0.28):
+def row_skills(plain, subset, width=0.36):
     y, labels = np.array(plain.y), sorted(set(plain.y))
     if not subset:
         return np.zeros(len(y))
@@ -45,6 +45,6 @@ def row_skills(plain, subset, width=0.28):
     return np.array(skills)
 
 
-def membership(plain, subset, width=0.28):
+def membership(plain, subset, width=0.36):
     skills, y = row_skills(plain, subset, width), np.array(plain.y)
     return np.mean([skills[y == label].mean() for label in set(plain.y)])

@@ -10,6 +10,7 @@ import numpy as np
 
 from roughcut.errors import Notice
 from roughcut.kernels.arrays import Array, Floats, Ints, class_means
+from roughcut.kernels.elimination import survivors
 from roughcut.kernels.pool import Pool
 from roughcut.kernels.weights import Cloud, skills
 from roughcut.scoring import Model, Scorer, Subset
@@ -22,7 +23,8 @@ from roughcut.table.sampling import balanced_sample
 #: Rows that the candidates are tried on, among how many neighbors, and how many candidates go on: at
 #: least so many, and one in so many.
 _HEATS = ((160, 1000, 20, 12), (800, 2000, 6, 60))
-_FINALISTS = 400  # of a table with more columns than rows, by their scores alone
+_FINALISTS = 400  # of a table with more columns than rows, by their credit
+_MOST_ROWS_TO_ELIMINATE = 600
 _PAIRED_COLUMNS = 1000
 _PAIRS = 4
 _FEW_ROWS = 600  # for two classes. Fewer make a narrow kernel noisy, while many classes need one
@@ -44,7 +46,7 @@ class Membership(Model):
         A longer table is sampled from the seed, with its classes as equal as can be.
     """
 
-    width: float = 0.28
+    width: float = 0.36
     max_rows: int | None = 5000
 
     _knows_noise: ClassVar[bool] = True
@@ -115,16 +117,13 @@ class MembershipScorer(Scorer):
         return any(map(beats, [*range(1, min(len(subset), 10)), len(subset)]))
 
     def merits(self, subset: Subset, candidates: Subset) -> Floats:
-        """The score with each candidate, and a credit for its score alone that fades as rows grow many.
-
-        With few rows for many columns, the best score of a step is mostly luck, and the credit steadies it.
-        """
+        """The score with each candidate, and its credit."""
         n_rows, count = len(self._classes), len(candidates)
         columns = np.array(candidates)
-        credit = min(0.3, 3 * math.log(self.n_columns) / n_rows) * self._alone[columns]
+        credit = self._credit[columns]
         live: Ints = np.arange(count)
         if self.n_columns > n_rows:
-            live = _leaders(self._alone[columns], _FINALISTS, self.tie)
+            live = _leaders(credit, _FINALISTS, self.tie)
         for size, among, fewest, one_in in _HEATS:
             places = max(fewest, count // one_in)
             if n_rows >= 2 * size and len(live) > places and len(live) * n_rows**2 > 3e7:
@@ -136,7 +135,7 @@ class MembershipScorer(Scorer):
         for index in live[np.argsort(-merits[live], kind="stable")]:
             if not any(self._same(candidates[index], column) for column in subset):
                 break
-            merits[index] = -2.0
+            merits[index] = -10.0
         return merits
 
     def promising_pairs(self, subset: Subset, candidates: Subset) -> list[tuple[int, int]]:
@@ -169,6 +168,23 @@ class MembershipScorer(Scorer):
     def _alone(self) -> Floats:
         size, among = _HEATS[0][:2]
         return self._estimate([], range(self.n_columns), size if len(self._classes) >= 4 * size else among, among)
+
+    @cached_property
+    def _credit(self) -> Floats:
+        """What speaks for a column whatever the subset: its score alone, and how long it survives an elimination.
+
+        With few rows for many columns, the best score of a step is mostly luck. The credit steadies it, and
+        fades as rows grow many.
+        """
+        n_rows = len(self._classes)
+        credit = min(0.3, 3 * math.log(self.n_columns) / n_rows) * self._alone
+        if n_rows > min(_MOST_ROWS_TO_ELIMINATE, 3 * self.n_columns):
+            return credit
+        features, owners = self._contrasts
+        features = features / np.sqrt(np.bincount(owners)[owners, None])  # each column weighs the same
+        left = survivors(features, owners, self._classes, 3.5 * self._width, self._pool)
+        ranks = [left.get(column, self.n_columns) for column in range(self.n_columns)]
+        return np.asarray(credit - min(0.07, 3 / n_rows) * np.log(ranks))
 
     @cached_property
     def _contrasts(self) -> tuple[Array, Ints]:

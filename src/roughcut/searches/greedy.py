@@ -10,8 +10,8 @@ from roughcut.scoring import CountsPairs, KnowsNoise, Model, Move, Outcome, Prob
 from roughcut.settings import check_choice, check_number
 
 _PATIENCE = 4  # steps without a new best that end a "one-se" search
-_SMALL = 0.002  # a difference of scores that is not worth a column
-_ERRORS = 1.5  # standard errors of a paired difference; about one of the score itself
+_SMALL = 0.004  # a difference of scores that is not worth a column
+_ERRORS = 1.2  # standard errors of a paired difference
 
 
 @dataclass(kw_only=True)
