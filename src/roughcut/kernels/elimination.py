@@ -22,7 +22,7 @@ def survivors(features: Floats, owners: Ints, classes: Ints, width: float, pool:
     tie leave together, so their order does not matter.
     """
     columns, places = np.unique(owners, return_inverse=True)
-    merit, found = np.zeros(len(columns)), {}
+    merit, found = np.zeros(len(columns)), dict[int, int]()
     while len(columns):
         pool.check()
         merit = merit / 2 + np.bincount(places, slopes(features, classes, width * math.sqrt(len(columns))))
