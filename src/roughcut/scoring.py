@@ -165,8 +165,8 @@ class Discerns(Protocol):
 class KnowsNoise(Protocol):
     """A scorer that estimates the score on new rows, and knows how far luck can move its estimate."""
 
-    def standard_error(self, subset: Subset, other: Subset) -> float:
-        """The standard error of the difference between the scores of two subsets."""
+    def lead(self, subset: Subset, other: Subset) -> tuple[float, float]:
+        """How much higher `subset` scores than `other`, within `tie`, and the standard error of that."""
 
     def beats_chance(self, subset: Subset) -> bool:
         """Whether `subset` scores higher than the best noise subset of its size is likely to."""

@@ -34,6 +34,17 @@ def test_classes_longer_than_a_tile():
     )
 
 
+@seeds
+def test_a_lead_is_the_same_from_the_last_step_as_from_nothing(seed):
+    plain = random_plain(seed, 70, 5, 3)
+    stepped, fresh = (bound_with_copies(plain, 0.36, ChoppyPool(2)) for _ in range(2))
+    stepped.extensions([3, 1], [0, 4])
+    for subset, other in (([3, 1, 0], [3, 1]), ([3, 1, 2], [4, 1, 3]), ([3, 0], [])):
+        lead, error = stepped.lead(subset, other)
+        assert lead == pytest.approx(membership(plain, subset) - membership(plain, other), abs=1e-6)
+        assert error == pytest.approx(fresh.lead(subset, other)[1], abs=1e-6)
+
+
 def deciding(selection):
     return sorted(name.replace("tenure_days", "tenure") for name in selection.selected)
 

@@ -51,9 +51,9 @@ def skills(
     extra = np.array(candidates, dtype=np.int64)
     padded = np.resize(anchors, round_up(len(anchors), _LANES)).astype(np.int64)
     found = np.empty((len(extra), len(padded)))
-    scale = np.float32(1 / (16 * width))
+    unit = np.float32(16 * width)
     pool.spans(
-        lambda start, stop: _skills(cloud, columns, extra, scale, padded, start, stop, found),
+        lambda start, stop: _skills(cloud, columns, extra, unit, padded, start, stop, found),
         len(padded) // _LANES,
         (len(cloud.classes) + 20 * len(cloud.bounds)) * (len(columns) + 5 * len(extra)),
     )
@@ -75,11 +75,11 @@ def _eighth_power(value: Any) -> Any:
 
 
 @inline
-def _distances(cloud: Cloud, subset: Ints, mine: Array, first: int, count: int, base: Array) -> None:
-    """Set `base` to the squared distances to `count` rows. Plain columns come first, and go four at a time."""
+def _distances(cloud: Cloud, subset: Ints, mine: Array, first: int, count: int, unit: Any, base: Array) -> None:
+    """Set `base` to 16h + d² for `count` rows. Plain columns come first, and go four at a time."""
     cells, index = cloud.cells, 0
     for other in range(count):
-        store(base, other * _LANES, splat(np.float32(0), _LANES))
+        store(base, other * _LANES, splat(unit, _LANES))
     while index < len(subset):
         a, p = load(mine, index * _LANES, _LANES), cells[subset[index], first:]
         if index + 3 < len(subset) and cloud.plain[subset[index + 3]]:
@@ -100,14 +100,15 @@ def _distances(cloud: Cloud, subset: Ints, mine: Array, first: int, count: int, 
 
 
 @inline
-def _weights(mine: Any, theirs: Array, count: int, base: Array, scale: Any, plain: bool) -> Any:
+def _weights(mine: Any, theirs: Array, count: int, base: Array, unit: Any, plain: bool) -> Any:
     """The sum of the weights of `count` neighbors, with one more column. One division serves two."""
     even = odd = splat(np.float32(0), _LANES)
+    farthest = unit * np.float32(_FARTHEST)
     for other in range(0, count, 2):
-        a = _squared(mine, theirs[np.uint64(other)], plain) * scale + load(base, other * _LANES, _LANES)
-        b = _squared(mine, theirs[np.uint64(other + 1)], plain) * scale + load(base, (other + 1) * _LANES, _LANES)
-        a, b = minimum(a, np.float32(_FARTHEST)), minimum(b, np.float32(_FARTHEST))
-        both = np.float32(1) / (a * b)
+        a = _squared(mine, theirs[np.uint64(other)], plain) + load(base, other * _LANES, _LANES)
+        b = _squared(mine, theirs[np.uint64(other + 1)], plain) + load(base, (other + 1) * _LANES, _LANES)
+        a, b = minimum(a, farthest), minimum(b, farthest)
+        both = unit / (a * b)
         a, b = _eighth_power(both * b), _eighth_power(both * a)
         even += a * a
         odd += b * b
@@ -116,7 +117,7 @@ def _weights(mine: Any, theirs: Array, count: int, base: Array, scale: Any, plai
 
 @kernel
 def _skills(
-    cloud: Cloud, subset: Ints, candidates: Ints, scale: Any, anchors: Ints, start: int, stop: int, found: Floats
+    cloud: Cloud, subset: Ints, candidates: Ints, unit: Any, anchors: Ints, start: int, stop: int, found: Floats
 ) -> None:
     """A neighbor at distance d weighs (1 + d² / 16h)⁻¹⁶: exp(-d² / h) nearby, with a tail for isolated rows."""
     cells, bounds = cloud.cells, cloud.bounds
@@ -127,8 +128,7 @@ def _skills(
     base = np.empty((_TILE + 1) * _LANES, np.float32)
     sums = np.empty(len(candidates) * _LANES)  # of the weights in the current class
     moments = np.empty(len(candidates) * 3 * _LANES)  # of the classes' mean weights: sum, squares, the row's own
-    none, one = splat(0.0, _LANES), np.float32(1)
-    farthest = splat(np.float32(_FARTHEST), _LANES)
+    none, never = splat(0.0, _LANES), np.float32(np.inf)
     for block in range(start, stop):
         for lane in range(_LANES):
             row = anchors[block * _LANES + lane]
@@ -143,17 +143,17 @@ def _skills(
                 store(sums, offset, none)
             for first in range(bounds[label], bounds[label + 1], _TILE):
                 count = min(_TILE, bounds[label + 1] - first)
-                _distances(cloud, subset, mine, first, count, base)
-                for other in range(count):
-                    near = load(base, other * _LANES, _LANES) * scale + one
-                    store(base, other * _LANES, where(load(places, 0, _LANES) == first + other, farthest, near))
-                store(base, count * _LANES, farthest)
+                _distances(cloud, subset, mine, first, count, unit, base)
+                for lane in range(_LANES):
+                    if first <= places[lane] < first + count:  # a row is not its own neighbor
+                        base[(places[lane] - first) * _LANES + lane] = never
+                store(base, count * _LANES, splat(never, _LANES))
                 for index in range(len(candidates)):
                     here, row = load(mine, (n_subset + index) * _LANES, _LANES), cells[candidates[index], first:]
                     if cloud.plain[candidates[index]]:
-                        weights = _weights(here, row, count, base, scale, True)
+                        weights = _weights(here, row, count, base, unit, True)
                     else:
-                        weights = _weights(here, row, count, base, scale, False)
+                        weights = _weights(here, row, count, base, unit, False)
                     store(sums, index * _LANES, load(sums, index * _LANES, _LANES) + widen(weights, np.float64))
             own = where(load(labels, 0, _LANES) == label, none + 1.0, 0.0)
             others = (bounds[label + 1] - bounds[label]) - own

@@ -27,6 +27,7 @@ _FINALISTS = 400  # of a table with more columns than rows, by their credit
 _MOST_ROWS_TO_ELIMINATE = 600
 _PAIRED_COLUMNS = 1000
 _PAIRS = 4
+_BATCH = 512  # candidates whose skills are held at once
 _FEW_ROWS = 600  # for two classes. Fewer make a narrow kernel noisy, while many classes need one
 
 
@@ -79,6 +80,8 @@ class MembershipScorer(Scorer):
         turns = np.concatenate([rng.permutation(size) for size in np.bincount(classes)])
         self._anchors = np.argsort(turns, kind="stable")
         self._row_skills = lru_cache(256)(self._measure)
+        self._close_skills = lru_cache(256)(self._recall)
+        self._last_step: tuple[frozenset[int], dict[int, Floats]] = frozenset(), {}
         self._thinned = lru_cache(self._thin)
 
     def _score(self, subsets: Sequence[Subset]) -> list[float]:
@@ -88,15 +91,20 @@ class MembershipScorer(Scorer):
         return self._pool.map(score, subsets, len(self._classes) ** 2 * (len(subsets[0]) + 4) / 16)
 
     def _extend(self, subset: Subset, candidates: Subset) -> Floats:
-        return self._estimate(subset, candidates, len(self._classes), len(self._classes))
+        n_rows = len(self._classes)
+        if len(candidates) > _BATCH:
+            return self._estimate(subset, candidates, n_rows, n_rows)
+        found = self._skills(self._cloud, subset, candidates, self._anchors)
+        self._last_step = frozenset(subset), dict(zip(candidates, found, strict=True))
+        return np.asarray((found * _shares(self._classes[self._anchors])).sum(axis=1))
 
     def class_scores(self, subset: Subset) -> Floats:
         return class_means(self._row_skills(frozenset(subset)), self._classes)
 
-    def standard_error(self, subset: Subset, other: Subset) -> float:
-        differences = self._row_skills(frozenset(subset)) - self._row_skills(frozenset(other))
-        deviations = differences - class_means(differences, self._classes).mean()
-        return math.sqrt(((deviations * _shares(self._classes)) ** 2).sum())
+    def lead(self, subset: Subset, other: Subset) -> tuple[float, float]:
+        differences = self._close_skills(frozenset(subset)) - self._close_skills(frozenset(other))
+        lead = float(class_means(differences, self._classes).mean())
+        return lead, math.sqrt((((differences - lead) * _shares(self._classes)) ** 2).sum())
 
     def helps_alone(self, column: int) -> bool:
         return evidence.is_informative(self._table._columns[column], self._table.y)
@@ -144,7 +152,7 @@ class MembershipScorer(Scorer):
         features, owners = self._contrasts
         wanted = np.flatnonzero(np.isin(owners, columns))[: 2 * _PAIRED_COLUMNS]
         features, owners = features[wanted], owners[wanted]
-        errors = np.sqrt(np.maximum(1 - self._row_skills(frozenset(subset)), 0)) * _shares(self._classes)
+        errors = np.sqrt(np.maximum(1 - self._close_skills(frozenset(subset)), 0)) * _shares(self._classes)
         weighted = features * np.sqrt(errors).astype(np.float32)
         total, squares = np.zeros((2, len(owners), len(owners)), np.float32)
         for part in np.split(weighted, self._cloud.bounds[1:-1], axis=1):
@@ -202,6 +210,14 @@ class MembershipScorer(Scorer):
         rows, subset = np.arange(len(self._classes)), sorted(members)
         return self._skills(self._cloud, subset[:-1], subset[-1:], rows)[0] if subset else np.zeros(len(rows))
 
+    def _recall(self, members: frozenset[int]) -> Floats:
+        """`_row_skills` but for rounding, and at no cost if the last step tried this subset."""
+        subset, tried = self._last_step
+        added = members - subset
+        if len(added) == 1 and subset < members and (found := tried.get(min(added))) is not None:
+            return np.asarray(found[np.argsort(self._anchors)])
+        return self._row_skills(members)
+
     def _thin(self, among: int) -> tuple[Cloud, Ints]:
         """The first so many rows of the order of the anchors, with two or more of each class, and that order in it."""
         rows = np.sort(self._anchors[: max(among, 2 * len(self._cloud.bounds))])
@@ -212,7 +228,7 @@ class MembershipScorer(Scorer):
         cloud, anchors = self._thinned(among) if among < len(self._classes) else (self._cloud, self._anchors)
         anchors = anchors[:size]
         shares = _shares(cloud.classes[anchors])
-        batches = (candidates[first : first + 512] for first in range(0, len(candidates), 512))
+        batches = (candidates[first : first + _BATCH] for first in range(0, len(candidates), _BATCH))
         return np.concatenate([(self._skills(cloud, subset, batch, anchors) * shares).sum(axis=1) for batch in batches])
 
 

@@ -109,8 +109,8 @@ class Greedy(Search):
 
         def shortest(errors: float, slack: float) -> int:
             for size in range(fewest, peak):
-                loss = scorer.score(top) - scorer.score(top[:size]) - slack - self.tolerance
-                if loss <= 0 or (loss < 0.5 and loss <= errors * scorer.standard_error(top, top[:size])):
+                lead, error = scorer.lead(top, top[:size])
+                if lead - slack - self.tolerance <= min(0.5, errors * error):
                     return size
             return peak
 
@@ -118,7 +118,9 @@ class Greedy(Search):
         sure, useful = shortest(_ERRORS, _SMALL / 4), shortest(0.0, _SMALL)
         moves = trail.moves[:sure] + [move for move in trail.moves[sure:useful] if scorer.helps_alone(move.column)]
         subset = [move.column for move in moves]
-        moves[sure:] = [replace(moves[at], score=scorer.score(subset[: at + 1])) for at in range(sure, len(moves))]
+        for at in range(sure, len(moves)):
+            if subset[at] != trail.subset[at]:  # an earlier column was left out
+                moves[at] = replace(moves[at], score=scorer.score(subset[: at + 1]))
         path.subset, path.score, path.moves = subset, moves[-1].score, moves
         if len(subset) == problem.max_size < problem.table.n_columns:
             return "max-features"
@@ -182,8 +184,8 @@ def _pair_beyond(problem: Problem, path: Outcome, single: Move) -> list[Move]:
         return []
 
     def gains(more: list[int], errors: float) -> bool:
-        gain = scorer.score(subset + more) - scorer.score(subset)
-        return gain > max(_SMALL, errors * scorer.standard_error(subset + more, subset))
+        gain, error = scorer.lead(subset + more, subset)
+        return gain > max(_SMALL, errors * error)
 
     if gains([single.column], 3.0):
         return []
@@ -194,7 +196,7 @@ def _pair_beyond(problem: Problem, path: Outcome, single: Move) -> list[Move]:
     scores = scorer.scores([subset + pair for pair in pairs])
     pair = pairs[int(np.argmax(scores >= scores.max() - scorer.tie))]
     # The best of m² noise pairs gains about this many standard errors.
-    if scores.max() <= scorer.score([*subset, single.column]) or not gains(pair, 2 * math.log(len(candidates)) ** 0.5):
+    if scores.max() <= single.score or not gains(pair, 2 * math.log(len(candidates)) ** 0.5):
         return []
     firsts = scorer.scores([[*subset, column] for column in pair])
     first = int(firsts[1] > firsts[0] + scorer.tie)
