@@ -18,6 +18,7 @@ from roughcut.scoring import Model, Scorer, Subset
 from roughcut.table.decision_table import DecisionTable
 
 _CONNECT_SECONDS, _WORKER_SECONDS = 4, 60
+_SENDINGS = 3  # a worker that dies while it receives fails the sending to all
 
 
 def _dask() -> Any:
@@ -72,7 +73,9 @@ class Cluster:
         if self._client.status == "running":
             self.release()
             for name in self._parcels:
-                self._client.unregister_worker_plugin(name)
+                # Nothing is left to free where a worker has just died or joined, or the parcel never left.
+                with contextlib.suppress(OSError, KeyError, ValueError):
+                    self._client.unregister_worker_plugin(name)
 
     def release(self) -> None:
         """Cancel all tasks so far, and drop their results."""
@@ -93,8 +96,14 @@ class Cluster:
                 self.cancelled.set()
 
         self._parcels.append(name := f"roughcut-{secrets.token_hex(8)}")
-        self._client.register_plugin(Parcel(content), name=name)
-        return name
+        for _ in range(_SENDINGS):
+            try:
+                self._client.register_plugin(Parcel(content), name=name)
+            except OSError as error:
+                cause = first_line(error)
+            else:
+                return name
+        raise RoughcutError(f"The table could not be sent to the Dask workers, which may lack the memory ({cause}).")
 
     def submit(self, function: Callable[..., Any], *arguments: Any) -> Any:
         """A future. An argument may be another one, or a delayed object."""

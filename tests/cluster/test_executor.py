@@ -84,6 +84,37 @@ def test_a_worker_killed_midway_loses_nothing(client, tmp_path):
     client.wait_for_workers(2)
 
 
+@pytest.mark.parametrize("moment", ["arrives", "is freed"])
+def test_a_worker_killed_as_the_table_travels_loses_nothing(client, tmp_path, moment):
+    here, flag = os.getpid(), tmp_path / "killed"
+
+    def die_once(*_, **__):
+        with contextlib.suppress(FileExistsError):
+            flag.touch(exist_ok=False)
+            os.kill(os.getpid(), signal.SIGKILL)
+
+    class Fatal:
+        def __reduce__(self):
+            return unpack, ()
+
+        def __call__(self, table, columns):
+            if os.getpid() != here:
+                for name, parcel in pytest.importorskip("distributed").get_worker().plugins.items():
+                    if name.startswith("roughcut"):
+                        parcel.teardown = die_once
+            return min(sum(columns), 33)
+
+    def unpack():
+        if moment == "arrives" and os.getpid() != here:
+            die_once()
+        return Fatal()
+
+    assert rc.select(wine(), model=rc.Measure(Fatal()), client=client).indices == [12, 11, 10]
+    assert flag.exists()
+    client.wait_for_workers(2)
+    eventually(lambda: idle(client))
+
+
 def test_the_time_limit_stops_the_workers(client):
     selection = rc.select(wine(), model=rc.Measure(lambda _, c: time.sleep(0.2) or len(c)), client=client, time_limit=1)
     assert selection.stop_reason == "time-limit"
