@@ -174,6 +174,12 @@ class KnowsNoise(Protocol):
     def helps_alone(self, column: int) -> bool:
         """Whether the column by itself is tied to the class beyond doubt."""
 
+    def could_be_luck(self, column: int) -> bool:
+        """Whether the table is so wide that noise columns score as well alone as this one."""
+
+    def is_copy(self, column: int, subset: Subset) -> bool:
+        """Whether the column duplicates one of `subset`."""
+
     def merits(self, subset: Subset, candidates: Subset) -> Floats:
         """What to rank the candidates by. Those that were dropped early get -inf."""
 

@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import roughcut as rc
+from roughcut.kernels.weights import APART
 from roughcut.table import cloud, sampling
 from tests.models.test_against_reference import check_walk
 from tests.reference.membership import membership
@@ -145,3 +146,43 @@ def test_a_wide_table_with_few_rows(seed):
     assert forward == backward
     assert set(forward[:5]) == set(X.columns[:5])
     assert len(forward) <= 7
+
+
+@seeds
+def test_luck_keeps_few_columns_of_a_wide_table(seed):
+    X, y = np.random.default_rng(seed).normal(size=(100, 2000)), np.arange(100) % 2
+    X[:, 777] += 2 * y
+    first, *others = rc.select(rc.DecisionTable(X, y)).indices
+    assert first == 777
+    assert len(others) <= 3
+
+
+@seeds
+def test_columns_that_only_matter_together_stay_on_a_wide_table(seed):
+    X = np.random.default_rng(seed).normal(size=(200, 300))
+    assert sorted(rc.select(rc.DecisionTable(X, X[:, 4] * X[:, 13] > 0)).indices) == [4, 13]
+
+
+@pytest.mark.parametrize("seed", range(4, 8))
+def test_gaps_that_decide_the_class_are_found_on_a_wide_table(seed):
+    rng = np.random.default_rng(seed)
+    X, y = rng.normal(size=(40, 500)), np.arange(40) % 2
+    X[y ^ (rng.random(40) < 0.1) == 1, 0] = np.nan
+    assert rc.select(rc.DecisionTable(X, y)).indices[0] == 0
+
+
+@given(st.lists(st.integers(1, 12), min_size=2, max_size=40), st.permutations(range(1, 14)))
+def test_contrasts_do_not_depend_on_the_names_of_categories(codes, names):
+    before, after = (cloud.contrasts(np.float32(each) * APART) for each in (codes, np.take(names, codes)))
+    assert np.array_equal(before, after)
+
+
+@pytest.mark.parametrize(("n_rows", "copies"), [(400, 2), (200, 5), (1700, 30)])
+def test_copies_are_not_kept_together_and_hide_no_other_column(n_rows, copies):
+    rng = np.random.default_rng(0)
+    y = np.arange(n_rows) % 2
+    strong, weak = rng.normal(size=(2, n_rows)) + np.outer([3, 1.5], y)
+    X = np.outer(strong, np.arange(1, copies + 1))
+    assert rc.select(rc.DecisionTable(X, y)).indices == [0]
+    assert len(rc.select(rc.DecisionTable(X, y), min_features=2).indices) == 2
+    assert rc.select(rc.DecisionTable(np.c_[X, weak], y)).indices == [0, copies]

@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from itertools import islice
 from typing import ClassVar
 
 import numpy as np
@@ -16,7 +17,7 @@ from roughcut.kernels.weights import Cloud, skills
 from roughcut.scoring import Model, Scorer, Subset
 from roughcut.settings import check_count, check_number
 from roughcut.table import evidence
-from roughcut.table.cloud import as_cloud, contrasts
+from roughcut.table.cloud import as_cloud, contrasts, contrasts_hide
 from roughcut.table.decision_table import DecisionTable
 from roughcut.table.sampling import balanced_sample
 
@@ -79,6 +80,7 @@ class MembershipScorer(Scorer):
         # Each class comes up in turn, so the first few rows of this order are a balanced sample.
         turns = np.concatenate([rng.permutation(size) for size in np.bincount(classes)])
         self._anchors = np.argsort(turns, kind="stable")
+        self._rng = rng
         self._row_skills = lru_cache(256)(self._measure)
         self._close_skills = lru_cache(256)(self._recall)
         self._last_step: tuple[frozenset[int], dict[int, Floats]] = frozenset(), {}
@@ -108,6 +110,13 @@ class MembershipScorer(Scorer):
 
     def helps_alone(self, column: int) -> bool:
         return evidence.is_informative(self._table._columns[column], self._table.y)
+
+    def could_be_luck(self, column: int) -> bool:
+        return self.n_columns > len(self._classes) and bool(self._alone[column] < self._credible)
+
+    def is_copy(self, column: int, subset: Subset) -> bool:
+        columns = self._table._columns
+        return any(evidence.are_duplicates(columns[column], columns[other]) for other in subset)
 
     def beats_chance(self, subset: Subset) -> bool:
         """A chi-squared test, shared among all subsets of a size. A good start of `subset` will do."""
@@ -141,13 +150,17 @@ class MembershipScorer(Scorer):
         merits[live] = self.extensions(subset, columns[live].tolist()) + credit[live]
         # A copy adds nothing: it would only narrow the kernel along its original.
         for index in live[np.argsort(-merits[live], kind="stable")]:
-            if not any(self._same(candidates[index], column) for column in subset):
-                break
+            if not self.is_copy(candidates[index], subset):
+                return merits
             merits[index] = -10.0
+        if len(rest := np.setdiff1d(np.arange(count), live)):
+            merits[rest] = self.merits(subset, columns[rest].tolist())
         return merits
 
     def promising_pairs(self, subset: Subset, candidates: Subset) -> list[tuple[int, int]]:
         """The pairs whose product differs most between the classes, among the rows that `subset` serves badly."""
+        if len(self._classes) < 2 * math.log2(len(candidates)):  # some pair would fit any classes
+            return []
         columns = np.array(candidates)[_leaders(self._alone[list(candidates)], _PAIRED_COLUMNS, 0.0)]
         features, owners = self._contrasts
         wanted = np.flatnonzero(np.isin(owners, columns))[: 2 * _PAIRED_COLUMNS]
@@ -164,7 +177,9 @@ class MembershipScorer(Scorer):
         best = _leaders(spread, 4 * _PAIRS, 0.0)
         best = best[np.argsort(-spread[best], kind="stable")][: 4 * _PAIRS]
         ends = (divmod(int(place), len(owners)) for place in best if spread[place] > 0)
-        pairs = list(dict.fromkeys((int(owners[a]), int(owners[b])) for a, b in ends))[:_PAIRS]
+        found = dict.fromkeys((int(owners[a]), int(owners[b])) for a, b in ends)
+        fresh = ((a, b) for a, b in found if not self.is_copy(a, subset) and not self.is_copy(b, [*subset, a]))
+        pairs = list(islice(fresh, _PAIRS))
         size, among = _HEATS[1][:2]
         if len(self._classes) < 2 * size or not pairs:
             return pairs
@@ -174,8 +189,17 @@ class MembershipScorer(Scorer):
 
     @cached_property
     def _alone(self) -> Floats:
-        size, among = _HEATS[0][:2]
-        return self._estimate([], range(self.n_columns), size if len(self._classes) >= 4 * size else among, among)
+        return self._each_alone(*self._thinned(_HEATS[0][1]))
+
+    @cached_property
+    def _credible(self) -> float:
+        """The lowest score alone that three times as many columns reach as do with the classes shuffled."""
+        cloud, anchors = self._thinned(_HEATS[0][1])
+        rows = np.append(self._rng.permutation(len(cloud.classes)), -1)
+        lucky = np.sort(self._each_alone(cloud._replace(cells=cloud.cells.take(rows, axis=1)), anchors))
+        real = np.sort(self._alone)
+        passed = 3 * (len(lucky) - lucky.searchsorted(real)) <= len(real) - real.searchsorted(real)
+        return float(real[passed].min(initial=np.inf))
 
     @cached_property
     def _credit(self) -> Floats:
@@ -191,7 +215,11 @@ class MembershipScorer(Scorer):
         features, owners = self._contrasts
         features = features / np.sqrt(np.bincount(owners)[owners, None])  # each column weighs the same
         left = survivors(features, owners, self._classes, 3.5 * self._width, self._pool)
-        ranks = [left.get(column, self.n_columns) for column in range(self.n_columns)]
+        ranks = np.array([left.get(column, self.n_columns) for column in range(self.n_columns)])
+        # A column that the elimination saw only in part ranks no lower than it does alone.
+        hidden = [column for column in left if contrasts_hide(self._cloud.cells[column, :-1])]
+        as_good = self.n_columns - np.sort(self._alone).searchsorted(self._alone[hidden] - self.tie)
+        ranks[hidden] = np.minimum(ranks[hidden], as_good)
         return np.asarray(credit - min(0.07, 3 / n_rows) * np.log(ranks))
 
     @cached_property
@@ -199,9 +227,6 @@ class MembershipScorer(Scorer):
         columns = _leaders(self._alone, 2 * _PAIRED_COLUMNS, 0.0)
         parts = self._pool.map(lambda column: contrasts(self._cloud.cells[column, :-1]), columns.tolist(), 0)
         return np.concatenate(parts), np.repeat(columns, [len(part) for part in parts])
-
-    def _same(self, column: int, other: int) -> bool:
-        return evidence.are_duplicates(self._table._columns[column], self._table._columns[other])
 
     def _skills(self, cloud: Cloud, subset: Subset, candidates: Subset, anchors: Ints) -> Floats:
         return skills(cloud, subset, candidates, self._width * math.sqrt(len(subset) + 1), anchors, self._pool)
@@ -220,13 +245,23 @@ class MembershipScorer(Scorer):
 
     def _thin(self, among: int) -> tuple[Cloud, Ints]:
         """The first so many rows of the order of the anchors, with two or more of each class, and that order in it."""
+        if among >= len(self._classes):
+            return self._cloud, self._anchors
         rows = np.sort(self._anchors[: max(among, 2 * len(self._cloud.bounds))])
         return self._cloud.on_rows(rows), rows.searchsorted(self._anchors[: len(rows)])
 
     def _estimate(self, subset: Subset, candidates: Subset, size: int, among: int) -> Floats:
         """The score with each candidate, from `size` rows and their neighbors `among` so many."""
-        cloud, anchors = self._thinned(among) if among < len(self._classes) else (self._cloud, self._anchors)
-        anchors = anchors[:size]
+        cloud, anchors = self._thinned(among)
+        return self._estimate_in(cloud, anchors[:size], subset, candidates)
+
+    def _each_alone(self, cloud: Cloud, anchors: Ints) -> Floats:
+        size = _HEATS[0][0]
+        return self._estimate_in(
+            cloud, anchors[:size] if len(anchors) >= 4 * size else anchors, [], range(self.n_columns)
+        )
+
+    def _estimate_in(self, cloud: Cloud, anchors: Ints, subset: Subset, candidates: Subset) -> Floats:
         shares = _shares(cloud.classes[anchors])
         batches = (candidates[first : first + _BATCH] for first in range(0, len(candidates), _BATCH))
         return np.concatenate([(self._skills(cloud, subset, batch, anchors) * shares).sum(axis=1) for batch in batches])

@@ -12,6 +12,7 @@ from roughcut.settings import check_choice, check_number
 _PATIENCE = 4  # steps without a new best that end a "one-se" search
 _SMALL = 0.004  # a difference of scores that is not worth a column
 _ERRORS = 1.2  # standard errors of a paired difference
+_CLEAR = 3.0  # standard errors that luck seldom gives
 
 
 @dataclass(kw_only=True)
@@ -99,7 +100,10 @@ class Greedy(Search):
         trail = Outcome(list(path.subset), path.score, "", list(path.moves))
         best, peak, idle = path.score if len(path.subset) >= fewest else None, fewest, 0
         while len(trail.subset) < problem.max_size and idle < _PATIENCE:
-            _take(problem, trail, _next_moves(problem, trail))
+            moves = _next_moves(problem, trail)
+            if len(trail.subset) >= fewest and scorer.is_copy(moves[0].column, trail.subset):
+                break  # copies come last
+            _take(problem, trail, moves)
             assert trail.score is not None
             idle = 0 if best is None or trail.score > best + _SMALL / 4 else idle + 1
             if best is None or trail.score > best:
@@ -117,8 +121,9 @@ class Greedy(Search):
         # A gain that could be luck still counts if the column is known to matter: many may each add a little.
         sure, useful = shortest(_ERRORS, _SMALL / 4), shortest(0.0, _SMALL)
         moves = trail.moves[:sure] + [move for move in trail.moves[sure:useful] if scorer.helps_alone(move.column)]
+        moves[fewest:] = [move for move in moves[fewest:] if not _is_luck(scorer, move.column, top)]
         subset = [move.column for move in moves]
-        for at in range(sure, len(moves)):
+        for at in range(len(moves)):
             if subset[at] != trail.subset[at]:  # an earlier column was left out
                 moves[at] = replace(moves[at], score=scorer.score(subset[: at + 1]))
         path.subset, path.score, path.moves = subset, moves[-1].score, moves
@@ -154,6 +159,14 @@ class Greedy(Search):
                 return
 
 
+def _is_luck(scorer: KnowsNoise, column: int, subset: list[int]) -> bool:
+    """Whether noise would do as well as `column`, both alone and in `subset`."""
+    if not scorer.could_be_luck(column):
+        return False
+    loss, error = scorer.lead(subset, [other for other in subset if other != column])
+    return loss <= _CLEAR * error
+
+
 def _take(problem: Problem, path: Outcome, moves: list[Move]) -> None:
     path.subset += [move.column for move in moves]
     path.moves += moves
@@ -187,7 +200,7 @@ def _pair_beyond(problem: Problem, path: Outcome, single: Move) -> list[Move]:
         gain, error = scorer.lead(subset + more, subset)
         return gain > max(_SMALL, errors * error)
 
-    if gains([single.column], 3.0):
+    if gains([single.column], _CLEAR):
         return []
     candidates = problem.others(subset)
     pairs = [list(pair) for pair in scorer.promising_pairs(subset, candidates)]

@@ -9,6 +9,7 @@ from roughcut.table.decision_table import DecisionTable
 from roughcut.table.sampling import without_copies
 
 _BLOCK = 200_000  # cells that are scaled at once
+_CATEGORIES = 4  # of a column that get a flag; up to twice as many where their counts tie
 
 
 def as_cloud(table: DecisionTable, rows: Ints, pool: Pool) -> Cloud:
@@ -50,8 +51,16 @@ def contrasts(cells: Array) -> Array:
     if numbers.any():
         features = np.where(numbers, cells, 0).clip(-1.5, 1.5)[None]
     else:
-        values, counts = np.unique(cells, return_counts=True)
-        common = np.argsort(-counts, kind="stable")[: 1 if len(values) == 2 else 4]
+        # The codes settle no tie, so that the categories' names do not matter.
+        values, firsts, counts = np.unique(cells, return_index=True, return_counts=True)
+        common = np.lexsort((firsts, -counts))[: 1 if len(values) == 2 else 2 * _CATEGORIES]
+        common = common[counts[common] >= counts[common[:_CATEGORIES]].min()]
         features = (cells == values[common, None]).astype(np.float32)
     features = features - features.mean(axis=1, keepdims=True)
     return np.asarray(features / np.maximum(features.std(axis=1, keepdims=True), 0.2))
+
+
+def contrasts_hide(cells: Array) -> bool:
+    """Whether a column has more to say than its `contrasts`: gaps among numbers, or many categories."""
+    numbers = cells < APART / 2
+    return bool(not numbers.all() if numbers.any() else len(np.unique(cells)) > _CATEGORIES + 1)
