@@ -154,7 +154,7 @@ def test_codes_stay_apart(read):
         (CLEAN + '5,1,red,"a\n6,1,red,b\n', "Line 6 has a quote"),
         (CLEAN.replace("none", "\0"), "Line 3 holds a NUL"),
         (bytes(range(256)) * 4, "binary"),
-        (gzip.compress(CLEAN.encode())[:-9], "cut short"),
+        (gzip.compress(CLEAN.encode(), mtime=0)[:-9], "cut short"),
         ("", "no table"),
         ("a,b\n", "no rows"),
         ("a:b\n1:2\n", "only one column"),
@@ -165,7 +165,11 @@ def test_a_damaged_file(read, content, message):
         read(content)
 
 
-@pytest.mark.parametrize("content", [CLEAN, gzip.compress(b"1,a\n" * 10**6), gzip.compress(b"a" * 10**6)])
+@pytest.mark.parametrize(
+    "content",
+    [CLEAN, gzip.compress(b"1,a\n" * 10**6), gzip.compress(b"a" * 10**6)],
+    ids=["plain", "many rows", "one long row"],
+)
 def test_the_size_limit(read, content):
     with pytest.raises(rc.RoughcutError, match="--max-cells"):
         read(content, max_cells=10)
