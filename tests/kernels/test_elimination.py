@@ -1,10 +1,12 @@
 import math
+from unittest import mock
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from roughcut.kernels import elimination
 from roughcut.kernels.elimination import slopes, survivors
 from roughcut.kernels.pool import Pool
 
@@ -28,6 +30,8 @@ def test_slopes_are_the_derivatives(seed, sizes, width):
         for sign in (1e-6, -1e-6)
     )
     assert slopes(features, classes, width) == pytest.approx((up - down) / 2e-6, abs=1e-7)
+    with mock.patch.object(elimination, "_BLOCK", 3):
+        assert slopes(features, classes, width) == pytest.approx((up - down) / 2e-6, abs=1e-7)
 
 
 def test_the_deciding_columns_survive_longest_and_copies_leave_together():

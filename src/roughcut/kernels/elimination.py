@@ -1,7 +1,7 @@
 """Backward elimination by slopes: a second opinion on the columns of a table with few rows.
 
 One pair of matrix products says, for every column at once, how the memberships would change if it
-weighed a little more. Distances are held as a square array, so the rows must be a few hundred.
+weighed a little more. Each round visits every pair of rows, so they must be a few hundred.
 """
 
 import math
@@ -11,6 +11,7 @@ import numpy as np
 from roughcut.kernels.arrays import Floats, Ints
 from roughcut.kernels.pool import Pool
 
+_BLOCK = 128  # rows whose distances to all rows are held at once
 _SOFT = 0.1  # added to a membership before its logarithm, so that no lost row outweighs the rest
 _TIE = 1e-5  # of the largest slope: the features of a rescaled copy differ by float32 rounding
 
@@ -38,21 +39,27 @@ def slopes(features: Floats, classes: Ints, width: float) -> Floats:
 
     Neighbors weigh as in `weights`, and each class counts equally.
     """
-    products = features.T @ features
-    squares = products.diagonal()
-    nearness = 1 / (1 + np.maximum(squares[:, None] + squares - 2 * products, 0) / (16 * width))
-    np.fill_diagonal(nearness, 0)
-    weights = nearness / nearness.max(axis=1, keepdims=True)  # a row's scale cancels, and this cannot underflow
-    for _ in range(4):
-        weights *= weights
     own = np.eye(classes.max() + 1)[classes]
     sizes = own.sum(axis=0)
-    others = np.maximum(sizes - own, 1)
-    means = weights @ own / others
-    totals = means.sum(axis=1, keepdims=True)
-    shares = means / totals
-    by_share = own / (shares + _SOFT) / (sizes[classes, None] * len(sizes))
-    by_mean = (by_share - (by_share * shares).sum(axis=1, keepdims=True)) / totals
-    by_distance = (by_mean / others)[:, classes] * weights * nearness / -width
-    by_distance = by_distance + by_distance.T
-    return np.asarray((features * (features * by_distance.sum(axis=0) - features @ by_distance)).sum(axis=1))
+    squares = np.einsum("ij,ij->j", features, features)
+    touching, crossing = np.zeros(len(classes)), np.zeros(len(features))
+    for first in range(0, len(classes), _BLOCK):
+        rows = slice(first, first + _BLOCK)
+        distances = np.maximum(squares[rows, None] + squares - 2 * (features[:, rows].T @ features), 0)
+        nearness = 1 / (1 + distances / (16 * width))
+        np.fill_diagonal(nearness[:, rows], 0)
+        weights = nearness / nearness.max(axis=1, keepdims=True)  # a row's scale cancels, and this cannot underflow
+        for _ in range(4):
+            weights *= weights
+        others = np.maximum(sizes - own[rows], 1)
+        means = weights @ own / others
+        totals = means.sum(axis=1, keepdims=True)
+        shares = means / totals
+        by_share = own[rows] / (shares + _SOFT) / (sizes[classes[rows], None] * len(sizes))
+        by_mean = (by_share - (by_share * shares).sum(axis=1, keepdims=True)) / totals
+        by_distance = (by_mean / others)[:, classes] * weights * nearness / -width
+        # A pair's (a - b)² is a² + b² - 2ab.
+        touching += by_distance.sum(axis=0)
+        touching[rows] += by_distance.sum(axis=1)
+        crossing += (features[:, rows] * (features @ by_distance.T)).sum(axis=1)
+    return np.asarray(features**2 @ touching - 2 * crossing)
