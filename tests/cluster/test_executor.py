@@ -28,6 +28,17 @@ def idle(client):
     return not any(busy or any(name.startswith("roughcut") for name in names) for busy, names in state.values())
 
 
+def killer(flag):
+    """A function that kills the first process to call it."""
+
+    def die_once(*_, **__):
+        with contextlib.suppress(FileExistsError):
+            flag.touch(exist_ok=False)
+            os.kill(os.getpid(), signal.SIGKILL)
+
+    return die_once
+
+
 @pytest.mark.parametrize("method", METHODS)
 def test_the_same_selection_as_on_one_machine(client, method):
     table = rc.DecisionTable(*mixed_frame()) if method in ("auto", "farnemf") else wine()
@@ -71,12 +82,11 @@ def test_a_selector_clones_and_pickles_with_a_client(client):
 
 def test_a_worker_killed_midway_loses_nothing(client, tmp_path):
     here, flag = os.getpid(), tmp_path / "killed"
+    die_once = killer(flag)
 
     def measure(table, columns):
         if len(columns) == 2 and os.getpid() != here:
-            with contextlib.suppress(FileExistsError):
-                flag.touch(exist_ok=False)
-                os.kill(os.getpid(), signal.SIGKILL)
+            die_once()
         return min(sum(columns), 33)
 
     assert rc.select(wine(), model=rc.Measure(measure), client=client).indices == [12, 11, 10]
@@ -87,11 +97,7 @@ def test_a_worker_killed_midway_loses_nothing(client, tmp_path):
 @pytest.mark.parametrize("moment", ["arrives", "is freed"])
 def test_a_worker_killed_as_the_table_travels_loses_nothing(client, tmp_path, moment):
     here, flag = os.getpid(), tmp_path / "killed"
-
-    def die_once(*_, **__):
-        with contextlib.suppress(FileExistsError):
-            flag.touch(exist_ok=False)
-            os.kill(os.getpid(), signal.SIGKILL)
+    die_once = killer(flag)
 
     class Fatal:
         def __reduce__(self):
