@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import roughcut as rc
+from roughcut.runtime.pool import Pool
 from tests.models.test_against_reference import check_walk
 from tests.reference import granules as reference
 from tests.reference import rough
@@ -29,6 +30,17 @@ def test_against_the_reference(plain, pool, beta, data):
     model, granules = drawn_model(data, plain, beta)
     scorer = model.bind(as_table(plain).view(), pool, 0)
     check_walk(data, plain, scorer, lambda subset: reference.dependency(plain, subset, granules, beta), 0)
+
+
+@given(small, betas, st.data())
+def test_walks(plain, beta, data):
+    model, granules = drawn_model(data, plain, beta)
+    start = data.draw(subsets(plain, 3))
+    routes = [data.draw(st.permutations([column for column in plain.all if column not in start])) for _ in range(3)]
+    add = model.bind(as_table(plain).view(), Pool(1), 0).walk(start, 3)
+    for size, columns in enumerate(zip(*routes, strict=True), 1):
+        expected = [reference.dependency(plain, start + route[:size], granules, beta) for route in routes]
+        assert add(columns).tolist() == expected
 
 
 @given(small, betas, st.data())

@@ -41,7 +41,10 @@ def test_one_step_of_an_ant(seed, order, exponents):
         colony.reinforce(route)
     tau, route = searches.pheromone(8, [0], best_routes), [order[5], order[2]]
     expected = searches.next_column_chances(lambda s: rough.pawlak(plain, s), tau, [0], route, a, b)
-    assert colony.odds(route) / colony.odds(route).sum() == pytest.approx(expected)
+    unused, ends = expected > 0, expected.cumsum()
+    for column in np.flatnonzero(unused):  # it gets the draws from one end of its chance to the other
+        draws = ends[column] - expected[column] * np.array([1 - 1e-6, 1e-6])
+        assert [colony.next_column(route, unused, draw) for draw in draws] == [column, column]
 
 
 @pytest.mark.parametrize("search", SEARCHES)

@@ -112,6 +112,16 @@ def prefetch(_: Any, array: Any, offset: Any) -> Any:
 
 
 @_primitive
+def float_at(_: Any, address: Any, offset: Any) -> Any:
+    """A cell of the float64 array that starts at `address`. It lets a kernel read many arrays where they lie."""
+
+    def generate(_: Any, builder: Any, __: Any, args: Any) -> Any:
+        return builder.load(builder.gep(builder.inttoptr(args[0], ir.DoubleType().as_pointer()), [args[1]]))
+
+    return types.float64(types.int64, types.intp), generate
+
+
+@_primitive
 def splat(_: Any, value: Any, lanes: Any) -> Any:
     """`value` in each of `lanes` lanes."""
     if not isinstance(lanes, types.IntegerLiteral):

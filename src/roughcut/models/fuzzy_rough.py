@@ -91,6 +91,9 @@ class FuzzyScorer(Scorer):
     def evaluate_extensions(self, subset: Subset, candidates: Subset) -> Floats:
         return self._engine.degree_sums(subset, candidates) / len(self.table.y)
 
+    def contenders(self, subset: Subset, candidates: Subset) -> list[int]:
+        return self._engine.contenders(subset, candidates, self.tie * self.table.n_rows)
+
     def unresolved(self, subset: Subset, candidates: Subset) -> Ints:
         return self._coinciding.pair_counts(subset, candidates)
 

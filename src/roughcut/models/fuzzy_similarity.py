@@ -102,6 +102,11 @@ class SimilarityScorer(Scorer):
         sums = self._each_span(self._relation, subset, candidates, summed=True)
         return np.asarray(np.sum(sums, axis=0) / self._masses.sum())
 
+    def contenders(self, subset: Subset, candidates: Subset) -> list[int]:
+        if self._nearest:
+            return self._nearest.contenders(subset, candidates, self.tie * self.table.n_rows)
+        return list(candidates)
+
     def class_scores(self, subset: Subset) -> Floats:
         y = self.table.y
         return np.asarray(np.bincount(y, self._degrees(subset) * self._masses) / np.bincount(y, self._masses))

@@ -1,10 +1,10 @@
 """Generalized multigranulation rough sets: groups of columns vote on each row."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any, ClassVar
 
 import numpy as np
@@ -18,8 +18,8 @@ from roughcut.seam import Model, Scorer, Subset, View
 from roughcut.seam.capabilities import crisp_approximations
 from roughcut.table.discrete import as_partitions, binned_columns, check_discretizer
 
-_CACHE_BYTES = 100_000_000
-_Votes = tuple[frozenset[int], Ints, int]
+_CACHE_BYTES = 50_000_000  # for each of two caches
+_BATCH_CELLS = 1_000_000  # rows × candidates, that are compared at once
 
 
 @dataclass(kw_only=True)
@@ -100,7 +100,7 @@ def _named_granules(given: Any, table: View) -> list[list[int]]:
 
 
 class VoteScorer(Scorer):
-    """Keeps the votes of recent subsets, and counts again only the granules that changed."""
+    """Keeps the votes of the last subset, and counts again only the granules that changed."""
 
     remedy = (
         "Too few granules support a row. Small granules seldom tell the classes apart: "
@@ -116,27 +116,55 @@ class VoteScorer(Scorer):
         self._engine, self._share = engine, share
         self._granules = [frozenset(granule) for granule in granules]
         self._home = {column: granule for granule in self._granules for column in granule}
-        self._support = lru_cache(max(16, _CACHE_BYTES // (table.n_rows + 500)))(self._supported)
-        self._last: _Votes = frozenset(), np.zeros(table.n_rows, np.int32), 0
-        self._recent: dict[tuple[int, ...], _Votes] = {}
+        cached = lru_cache(max(16, _CACHE_BYTES // (table.n_rows + 500)))
+        self._support, self._join = cached(self._supported), cached(self._joined)
+        self._needed = lru_cache(None)(self._votes_needed)
+        self._last: tuple[frozenset[int], Ints, int] = frozenset(), np.zeros(table.n_rows, np.int32), 0
+        #: For each column: whether its row of `_changes` holds for the last subset, and whether its granule votes.
+        self._current, self._voting = np.zeros((2, table.n_columns), np.bool_)
 
     def evaluate(self, subset: list[int]) -> float:
         return float(self.positive(subset).mean())
 
     def evaluate_extensions(self, subset: Subset, candidates: Subset) -> Floats:
         votes, voters = self._votes(subset)
-        members = self._last[0]
-        step = max(1, 1_000_000 // len(votes))
+        members, columns = self._last[0], np.array(candidates, np.int64)
+        for column in columns[~self._current[columns]].tolist():
+            self.pool.check()
+            self._changes[column] = self._join(self._home[column] & members, column)[1]
+            self._current[column] = True
+        # The votes that each row lacks, if the column opens a granule and if it joins one. No change is beyond 1.
+        lacking = (np.array([[self._needed(voters + 1)], [self._needed(voters)]]) - votes).clip(-1, 2).astype(np.int8)
+        step = max(1, _BATCH_CELLS // len(votes))
 
-        def score(first: int) -> Floats:
-            columns = candidates[first : first + step]
-            parts = [self._home[column] & members for column in columns]
-            gained = np.array([self._support(part | {column}) for part, column in zip(parts, columns, strict=True)])
-            changed = votes + gained - np.array([self._support(part) for part in parts])
-            needed = np.where(list(map(bool, parts)), self._needed(voters), self._needed(voters + 1))
-            return np.asarray((changed >= needed[:, None]).mean(axis=1))
+        def count(first: int) -> Ints:
+            batch = columns[first : first + step]
+            return np.asarray((self._changes[batch] >= lacking[self._voting[batch].view(np.uint8)]).sum(axis=1))
 
-        return np.concatenate(self.pool.map(score, range(0, len(candidates), step), 0))
+        return np.concatenate(self.pool.map(count, range(0, len(columns), step), 0)) / len(votes)
+
+    @cached_property
+    def _changes(self) -> Array:
+        """What each column does to the votes of the last subset, side by side."""
+        return np.empty((self.table.n_columns, self.table.n_rows), np.int8)
+
+    def walk(self, subset: Subset, count: int) -> Callable[[Subset], Floats]:
+        start, _ = self._votes(subset)
+        votes, members = np.tile(start, (count, 1)), self._last[0]
+        # For each copy, the granules that vote, cut down to it.
+        copies = [{self._home[column]: self._home[column] & members for column in members} for _ in range(count)]
+
+        def add(columns: Subset) -> Floats:
+            changes = []
+            for parts, column in zip(copies, columns, strict=True):
+                granule = self._home[column]
+                parts[granule], change = self._join(parts.get(granule, frozenset()), column)
+                changes.append(change)
+            votes[:] += np.array(changes)
+            needed = np.array([self._needed(len(parts)) for parts in copies])
+            return np.asarray((votes >= needed[:, None]).mean(axis=1))
+
+        return add
 
     def class_scores(self, subset: Subset) -> Floats:
         return class_means(self.positive(subset), self.table.y)
@@ -150,7 +178,11 @@ class VoteScorer(Scorer):
     def _supported(self, part: frozenset[int]) -> Flags:
         return self._engine.pure_rows(sorted(part))
 
-    def _needed(self, voters: int) -> int:
+    def _joined(self, part: frozenset[int], column: int) -> tuple[frozenset[int], Array]:
+        """A part of a granule with one more column, and what that does to the votes of each row."""
+        return part | {column}, np.subtract(self._support(part | {column}), self._support(part), dtype=np.int8)
+
+    def _votes_needed(self, voters: int) -> int:
         return 1 if self._share is None else max(1, math.ceil(self._share * voters))
 
     def positive(self, subset: Subset) -> Flags:
@@ -159,18 +191,15 @@ class VoteScorer(Scorer):
 
     def _votes(self, subset: Subset) -> tuple[Ints, int]:
         """For each row the granules of `subset` that support it, and the number of granules."""
-        key = tuple(subset)
-        parent = self._recent.get(key[:-1])  # each ant extends a subset of its own
-        before, votes, voters = parent or self._last
-        changed = key[-1:] if parent else before.symmetric_difference(key)
-        members = before.symmetric_difference(changed)
+        (before, votes, voters), members = self._last, frozenset(subset)
         votes = votes.copy()
-        for granule in {self._home[column] for column in changed}:
+        changed = {self._home[column] for column in before ^ members}
+        for granule in changed:
             old, new = granule & before, granule & members
             votes += self._support(new)
             votes -= self._support(old)
             voters += bool(new) - bool(old)
-        self._last = self._recent[key] = members, votes, voters
-        if len(self._recent) > min(200, _CACHE_BYTES // votes.nbytes):
-            del self._recent[next(iter(self._recent))]
+        for granule in changed:  # only now, since the time limit may end the loop above
+            self._current[list(granule)], self._voting[list(granule)] = False, not granule.isdisjoint(members)
+        self._last = members, votes, voters
         return votes, voters

@@ -3,13 +3,14 @@
 import math
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import partial
+from functools import cached_property, partial
 from typing import ClassVar
 
 import numpy as np
 
 from roughcut.errors import RoughcutError
 from roughcut.kernels.arrays import Array, Flags, Floats, Ints, class_means
+from roughcut.kernels.distances.long_radius import LongRadius
 from roughcut.kernels.distances.space import INFINITY_NORM
 from roughcut.kernels.distances.within_radius import NearEnemies
 from roughcut.runtime.pool import Pool
@@ -17,9 +18,11 @@ from roughcut.runtime.settings import check_number, check_share
 from roughcut.seam import Model, Scorer, Subset, View
 from roughcut.seam.capabilities import crisp_approximations
 from roughcut.table.pairs import NearPairs
-from roughcut.table.unit_scaled import as_space, check_missing
+from roughcut.table.unit_scaled import as_space, check_missing, in_place
 
 _NORMS = {1: 1, 2: 2, math.inf: INFINITY_NORM, "inf": INFINITY_NORM}
+#: Rows, from which a tree pays. It does not under the infinity norm, where a test on bytes rules out nearly all.
+_LONG = 8000
 _SLACK = 1e-9  # values on a grid must not fall in or out of a neighborhood by rounding
 
 
@@ -75,9 +78,11 @@ class Neighborhood(Model):
 
     def bind(self, table: View, pool: Pool, seed: int) -> Scorer:
         ball = float(self.radius) + _SLACK, _NORMS[self.norm], self.missing
-        if self.monotone:
-            return NeighborhoodScorer(table, *ball, pool)
-        return PreciseScorer(table, *ball, pool, check_share("precision", self.precision))
+        if not self.monotone:
+            return PreciseScorer(table, *ball, pool, check_share("precision", self.precision))
+        if table.n_rows >= _LONG and _NORMS[self.norm] != INFINITY_NORM:
+            return LongScorer(table, *ball, pool)
+        return NeighborhoodScorer(table, *ball, pool)
 
 
 class NeighborhoodScorer(Scorer):
@@ -91,7 +96,10 @@ class NeighborhoodScorer(Scorer):
         super().__init__(table, pool)
         self._space_for = partial(as_space, table, missing, pool)
         self._engine_on = partial(NearEnemies, radius=radius, norm=norm, pool=pool)
-        self._engine = self._engine_on(self._space_for())
+
+    @cached_property
+    def _engine(self) -> NearEnemies:
+        return self._engine_on(self._space_for())
 
     def _positive(self, engine: NearEnemies, subset: Subset) -> Flags:
         return engine.witnesses(subset) < 0
@@ -116,6 +124,26 @@ class NeighborhoodScorer(Scorer):
 
     def pairs(self) -> NearPairs:
         return NearPairs(self._engine, self.table.y, self.table.n_columns)
+
+
+class LongScorer(NeighborhoodScorer):
+    """Scores come from the engine for long tables. The usual one is made only if pairs are asked for."""
+
+    def __init__(self, table: View, radius: float, norm: int, missing: str, pool: Pool) -> None:
+        super().__init__(table, radius, norm, missing, pool)
+        self._long = LongRadius(in_place(table, missing), table.y, radius, norm, pool)
+
+    def evaluate(self, subset: list[int]) -> float:
+        return np.count_nonzero(self._long.positive(subset)) / self.table.n_rows
+
+    def cost(self, size: int) -> float:
+        return 0
+
+    def evaluate_extensions(self, subset: Subset, candidates: Subset) -> Floats:
+        return self._long.positive_counts(subset, candidates) / self.table.n_rows
+
+    def class_scores(self, subset: Subset) -> Floats:
+        return class_means(self._long.positive(subset), self.table.y)
 
 
 class PreciseScorer(NeighborhoodScorer):

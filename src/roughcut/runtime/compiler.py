@@ -16,7 +16,19 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 def kernel(function: Function) -> Function:
     """Compile `function` on first use. It releases the GIL, and is cached on disk if possible."""
-    compiled = numba.njit(nogil=True, error_model="numpy")(function)
+    return _cached(function)
+
+
+def lean_kernel(function: Function) -> Function:
+    """A `kernel` that makes no array, and so counts no references.
+
+    Counting them takes atomic operations, for each array of a tuple that a helper gets, and threads queue for those.
+    """
+    return _cached(function, _nrt=False)
+
+
+def _cached(function: Function, **options: bool) -> Function:
+    compiled = numba.njit(nogil=True, error_model="numpy", **options)(function)
     with contextlib.suppress(RuntimeError):  # no folder is writable: compile in each process
         compiled._cache = KernelCache(function)  # noqa: SLF001 (Numba has no public way to set a kernel's cache)
     return cast(Function, compiled)

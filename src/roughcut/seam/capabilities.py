@@ -1,6 +1,6 @@
 """What a scorer may offer besides scores. It has a capability if it has the methods; there is nothing to inherit."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, NamedTuple, Protocol, runtime_checkable
 
 from roughcut.kernels.arrays import Array, Flags, Floats, Ints
@@ -16,6 +16,22 @@ class CountsPairs(Protocol):
 
     def unresolved(self, subset: Subset, candidates: Subset) -> Ints:
         """For each candidate, the enemy pairs that `subset` and it still confuse."""
+
+
+@runtime_checkable
+class BoundsExtensions(Protocol):
+    """A scorer that can rule candidates out sooner than it can score them."""
+
+    def contenders(self, subset: Subset, candidates: Subset) -> list[int]:
+        """Some of the candidates, in their order: at least all that score highest with `subset`, or tie with that."""
+
+
+@runtime_checkable
+class ScoresWalks(Protocol):
+    """A scorer that can follow growing subsets, at a cost that does not grow with them."""
+
+    def walk(self, subset: Subset, count: int) -> Callable[[Subset], Floats]:
+        """A function that adds a column to each of `count` copies of `subset`, for good, and returns their scores."""
 
 
 @runtime_checkable

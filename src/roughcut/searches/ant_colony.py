@@ -1,5 +1,6 @@
 """The ant colony of the generalized multigranulation paper."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -9,12 +10,14 @@ from typing import Any
 import numpy as np
 
 from roughcut.errors import counted
-from roughcut.kernels.arrays import Floats
+from roughcut.kernels.ants.roulette import spin
+from roughcut.kernels.arrays import Flags, Floats, Ints
 from roughcut.runtime.settings import check_choice, check_count, check_number
 from roughcut.seam import Iteration, Model, Notice, Outcome, OutOfTime, Problem, Search
+from roughcut.seam.capabilities import ScoresWalks
 from roughcut.searches.particle_swarm import swarm_size
 
-_CACHED_CELLS = 20_000_000  # of the heuristic, which is worked out again once it is dropped
+_CACHED_MOVES = 6_000_000  # whose heuristic is kept. That of the others is worked out again
 
 
 @dataclass(kw_only=True)
@@ -143,7 +146,11 @@ def _meets(settings: AntColony, problem: Problem, score: Any) -> Any:
 
 
 class Colony:
-    """The pheromone and the heuristic of one search. τ is symmetric, and stored as its excess over a level."""
+    """The pheromone and the heuristic of one search.
+
+    On a wide table most moves are alike. So τ, which is symmetric, is stored as its excess over a level, and η only
+    where it is above ε.
+    """
 
     def __init__(self, settings: AntColony, problem: Problem, core: list[int]) -> None:
         self.settings, self.problem, self.core = settings, problem, core
@@ -151,42 +158,45 @@ class Colony:
         self._rng = np.random.default_rng(problem.seed)
         self._level = float(settings.tau)
         self._excess: defaultdict[int, dict[int, float]] = defaultdict(dict)
-        self._heuristics: dict[int, Floats] = {}
+        self._heuristics: dict[int, tuple[Ints, Floats]] = {}
+        self._favored: dict[int, tuple[Ints, Floats]] = {}  # `_log_odds`, until the pheromone changes
+        self._n_cached = 0
 
     def walk(self, most_steps: int) -> tuple[list[int], float]:
         """Move all ants in step, scoring them as a batch. The first route that meets the target, or the best.
 
         The others would end longer than it, where the paper stops them too.
         """
-        problem, settings = self.problem, self.settings
+        problem, scorer, settings = self.problem, self.problem.scorer, self.settings
         starts = self._rng.choice(self._free, settings.n_ants or swarm_size(problem))
         routes = [[start] for start in starts.tolist()]
+        unused = np.zeros((len(routes), problem.table.n_columns), np.bool_)
+        unused[:, self._free] = True
+        follow = scorer.walk(self.core, len(routes)) if isinstance(scorer, ScoresWalks) else None
         for step in range(1, most_steps + 1):
+            problem.pool.check()
             if step > 1:
-                for route, draw in zip(routes, self._rng.random(len(routes)), strict=True):
-                    problem.pool.check()
-                    odds = self.odds(route).cumsum()
-                    route.append(int(odds.searchsorted(draw * odds[-1], "right")))
+                for route, own, draw in zip(routes, unused, self._rng.random(len(routes)).tolist(), strict=True):
+                    own[route[-1]] = False
+                    route.append(self.next_column(route, own, draw))
+            followed = follow([route[-1] for route in routes]) if follow else None
             if len(self.core) + step >= problem.min_size:
-                scores = problem.scorer.scores([self.core + route for route in routes])
+                scores = scorer.scores([self.core + route for route in routes]) if followed is None else followed
                 met = _meets(settings, problem, scores)
                 if met.any() or step == most_steps:
                     best = int(np.argmax(met if met.any() else scores))
                     return routes[best], float(scores[best])
         return [], -np.inf
 
-    def odds(self, route: list[int]) -> Floats:
-        """For each column, a multiple of the probability that an ant on `route` goes there next."""
-        here = route[-1]
-        logs = self._log_heuristic(here) + self.settings.a * np.log(self._level)
-        for column, excess in self._excess[here].items():
-            logs[column] += self.settings.a * (np.log(self._level + excess) - np.log(self._level))
-        logs[route] = -np.inf
-        return np.asarray(np.exp(logs - logs.max()))
+    def next_column(self, route: list[int], unused: Flags, draw: float) -> int:
+        """Where an ant on `route` goes, of the `unused` columns, for a uniform `draw` from 0 to 1."""
+        columns, logs = self._favored.get(route[-1]) or self._log_odds(route[-1])
+        return spin(unused, len(self._free) - len(route), columns, logs, draw)
 
     def reinforce(self, route: Iterable[int]) -> None:
         """Evaporate everywhere, and deposit on the moves of `route`."""
         moves, settings = list(pairwise(route)), self.settings
+        self._favored.clear()
         self._level = max(self._level * settings.rho, 1e-300)
         for edges in self._excess.values():
             for column in edges:
@@ -195,13 +205,28 @@ class Colony:
             deposit = settings.q / (len(self.core) + len(moves) + 1)
             self._excess[start][end] = self._excess[start].get(end, 0.0) + deposit
 
-    def _log_heuristic(self, here: int) -> Floats:
-        if here not in self._heuristics:
-            scorer, n_columns = self.problem.scorer, self.problem.table.n_columns
-            if len(self._heuristics) * n_columns > _CACHED_CELLS:
-                self._heuristics.popitem()
-            subset, others = [*self.core, here], self._free[self._free != here]
-            gains = scorer.extensions(subset, others.tolist()) - scorer.score(subset)
-            self._heuristics[here] = np.full(n_columns, -np.inf)
-            self._heuristics[here][others] = self.settings.b * np.log(np.maximum(gains, self.settings.epsilon))
-        return self._heuristics[here]
+    def _log_odds(self, here: int) -> tuple[Ints, Floats]:
+        """The columns that are likelier than the rest to follow `here`, and the log of how much."""
+        columns, logs = self._log_heuristic(here)
+        if edges := self._excess.get(here):
+            levels = self._level + np.array(list(edges.values()))
+            columns, places = np.unique(np.append(columns, np.array(list(edges), np.int32)), return_inverse=True)
+            extra = self.settings.a * (np.log(levels) - math.log(self._level))
+            logs = np.asarray(np.bincount(places, np.append(logs, extra)), np.float64)
+        if here in self._heuristics:
+            self._favored[here] = columns, logs
+        return columns, logs
+
+    def _log_heuristic(self, here: int) -> tuple[Ints, Floats]:
+        """The columns whose η is above ε, and b log(η / ε) for each."""
+        if here in self._heuristics:
+            return self._heuristics[here]
+        scorer, settings = self.problem.scorer, self.settings
+        subset, others = [*self.core, here], self._free[self._free != here]
+        gains = scorer.extensions(subset, others.tolist()) - scorer.score(subset)
+        above = gains > settings.epsilon
+        found = others[above].astype(np.int32), settings.b * (np.log(gains[above]) - math.log(settings.epsilon))
+        if self._n_cached < _CACHED_MOVES:
+            self._heuristics[here] = found
+            self._n_cached += len(found[0])
+        return found

@@ -7,7 +7,7 @@ import numpy as np
 from roughcut.errors import RoughcutError
 from roughcut.runtime.settings import check_choice
 from roughcut.seam import Model, Move, Outcome, Problem, Stopped
-from roughcut.seam.capabilities import CountsPairs, ScreensResiduals
+from roughcut.seam.capabilities import BoundsExtensions, CountsPairs, ScreensResiduals
 from roughcut.searches.benefit_of_doubt import BenefitOfDoubt
 from roughcut.searches.forward import Forward, take
 from roughcut.searches.one_standard_error import OneStandardError
@@ -93,15 +93,21 @@ class Greedy(Forward):
         if not candidates:
             return "full-score"
         if self.stop == "gain":
-            best = scorer.extensions(path.subset, candidates).max()
+            best = scorer.extensions(path.subset, _contenders(problem, path)).max()
             return "no-gain" if path.score >= scorer.floor(best, self.tolerance) else None
         return "full-score" if path.subset and path.score >= scorer.floor(problem.full_score, self.tolerance) else None
+
+
+def _contenders(problem: Problem, path: Outcome) -> list[int]:
+    """The columns that may be the best to add."""
+    scorer, candidates = problem.scorer, problem.others(path.subset)
+    return scorer.contenders(path.subset, candidates) if isinstance(scorer, BoundsExtensions) else candidates
 
 
 def _best_move(problem: Problem, path: Outcome) -> Move:
     """Add the column that scores highest. If none gains, the one that leaves the fewest enemy pairs unresolved."""
     assert path.score is not None
-    scorer, candidates = problem.scorer, problem.others(path.subset)
+    scorer, candidates = problem.scorer, _contenders(problem, path)
     scores = scorer.extensions(path.subset, candidates)
     tied = np.flatnonzero(scores >= scorer.floor(scores.max()))
     if len(tied) > 1 and scores.max() <= path.score + scorer.tie and isinstance(scorer, CountsPairs):

@@ -83,12 +83,19 @@ class Column:
         """`floats`, with a numeric column scaled to [0, 1]."""
         values = self.floats()
         if not self.categorical:
-            ends = (np.fmin.reduce(values), np.fmax.reduce(values)) if self.ordered else self.profile.extremes
-            low, high = (end / 2 for end in ends)  # halves cannot overflow
+            low, span = self.scaling()
             values *= 0.5
             values -= low
-            values /= (high - low) or 1.0
+            values /= span
         return values
+
+    def scaling(self) -> tuple[float, float]:
+        """The low and the span with which (x / 2 - low) / span is `scaled`. Halves cannot overflow."""
+        if self.categorical:
+            return 0.0, 0.5
+        ends = (np.fmin.reduce(self.values), np.fmax.reduce(self.values)) if self.ordered else self.profile.extremes
+        low, high = (float(end) / 2 for end in ends)
+        return low, (high - low) or 1.0
 
     def sliced(self, rows: slice) -> "Column":
         """A view of some rows. Unlike `take`, it keeps labels that no longer occur."""

@@ -3,6 +3,7 @@
 import numpy as np
 
 from roughcut.kernels.arrays import Flags, Floats
+from roughcut.kernels.distances.in_place import InPlace
 from roughcut.kernels.distances.space import GAP, Space, build_space
 from roughcut.runtime.pool import Pool
 from roughcut.runtime.settings import check_choice
@@ -27,3 +28,11 @@ def as_space(table: View, missing: str, pool: Pool, members: Flags | None = None
         return values
 
     return build_space(cells, table.n_columns, table.y if members is None else members.astype(np.int32), pool)
+
+
+def in_place(table: View, missing: str) -> InPlace:
+    """The same cells, with no copy of the columns that are in float64."""
+    columns = [
+        (column.floats() if column.categorical else column.values, *column.scaling()) for column in table.columns
+    ]
+    return InPlace(columns, GAP if missing == "value" else np.nan)

@@ -52,12 +52,26 @@ def build_space(cells: Callable[[int], Floats], n_columns: int, classes: Ints, p
 
 
 @inline
-def farther(distance: Any, a: Any, b: Any, norm: int) -> Any:
-    """`distance` once a column with the cells `a` and `b` is added. Lanes or scalars."""
-    step = minimum(maximum(abs(a - b), 0.0), 1.0)
+def grown(distance: Any, step: Any, norm: int) -> Any:
+    """`distance` once a column is added on which the rows are `step` apart. Lanes or scalars."""
     if norm == INFINITY_NORM:
         return maximum(step, distance)
     return distance + (step * step if norm == 2 else step)
+
+
+@inline
+def farther(distance: Any, a: Any, b: Any, norm: int) -> Any:
+    """`distance` once a column with the cells `a` and `b` is added. Lanes or scalars."""
+    return grown(distance, minimum(maximum(abs(a - b), 0.0), 1.0), norm)
+
+
+@inline
+def farther_lanes(distances: Any, a: Any, b: Any, norm: int, plain: bool) -> Any:
+    """`farther`, which takes fewer operations on a column that is `plain`."""
+    if norm == 2 and plain:
+        step = a - b
+        return distances + step * step
+    return farther(distances, a, b, norm)
 
 
 @inline
@@ -69,11 +83,7 @@ def tile_distances(
     for index in range(len(subset)):
         column = subset[index]
         cells = load(by_column, column * by_column.shape[1] + first, TILE)
-        if norm == 2 and plain[column]:
-            step = cells - by_row[row, column]
-            distances += step * step
-        else:
-            distances = farther(distances, cells, by_row[row, column], norm)
+        distances = farther_lanes(distances, cells, by_row[row, column], norm, plain[column])
     return distances
 
 

@@ -1,0 +1,1 @@
+"""The engine of AntColony: where an ant goes next."""
