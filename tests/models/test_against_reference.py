@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import roughcut as rc
-from roughcut.kernels.blocks import partitions
+from roughcut.kernels.blocks import partitions, sorting
 from roughcut.models import pawlak
 from tests.reference import rough
 from tests.tables import ChoppyPool, as_table, plains, pools, random_plain, subsets
@@ -33,9 +33,13 @@ def check_walk(data, plain, scorer, expected, error, pairs=None):
 @pytest.mark.parametrize("measure", MEASURES)
 @given(plain=plains(rows=(2, 5, 12, 30, 65, 150)), pool=pools, data=st.data())
 def test_pawlak(measure, plain, pool, data):
-    scorer = rc.Pawlak(measure=measure).bind(as_table(plain).view(), pool, 0)
     error = 1e-12 if measure in ("entropy", "gini") else 0
-    with mock.patch.object(partitions, "_LONG", data.draw(st.sampled_from([0, partitions._LONG]))):
+    long, keys = data.draw(st.sampled_from([(0, 4), (0, 4096), (partitions._LONG, partitions._KEY_VALUES)]))
+    with (
+        mock.patch.multiple(partitions, _LONG=long, _KEY_VALUES=keys),
+        mock.patch.multiple(sorting, _CACHED_ROWS=16, _WORD_BITS=data.draw(st.sampled_from([11, 20, 63]))),
+    ):
+        scorer = rc.Pawlak(measure=measure).bind(as_table(plain).view(), pool, 0)
         check_walk(
             data,
             plain,
@@ -107,6 +111,8 @@ def test_pawlak_knows_early_when_a_subset_falls_short(measure, plain, data):
     )
     score = rough.pawlak(plain, subset, measure)
     with mock.patch.object(pawlak, "_LONG", 0):
+        other = rough.pawlak(plain, plain.all[1:], measure)  # which leaves parts that the next question may use
+        assert [scorer.falls_short(plain.all[1:], other + step) for step in (-1e-9, 1e-9)] == [False, True]
         assert [scorer.falls_short(subset, floor) for floor in (score - 1e-9, score + 1e-9, 1.001)] == [
             False,
             True,

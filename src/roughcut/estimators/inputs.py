@@ -70,7 +70,7 @@ def table_to_fit(estimator: Any, X: Any, y: Any, **options: Any) -> DecisionTabl
     """The decision table of a call to ``fit``."""
     if isinstance(y, str):
         raise RoughcutError(f"fit takes the classes themselves as y, not the name {y!r}. Take that column out of X.")
-    return DecisionTable(validated(estimator, X, reset=True), y, **options)
+    return DecisionTable(validated(estimator, X, reset=True), y, n_jobs=getattr(estimator, "n_jobs", None), **options)
 
 
 def accept_raw_tables(tags: Any) -> Any:

@@ -62,7 +62,9 @@ class Induction:
         vocabulary = self._vocabulary
         found = self._cover([PrunedCovering(vocabulary, label) for label in range(len(vocabulary.members))])
         if found.complete and not found.rules:
-            found.rules = [vocabulary.rule(np.zeros(0, np.int64), int(vocabulary.class_sizes.argmax()))]
+            found.rules = [
+                vocabulary.rule(np.zeros(0, np.int64), int(vocabulary.class_sizes.argmax()), vocabulary.everyone)
+            ]
         return found
 
     def _exact(self, algorithm: str, reaches: Iterator[Array]) -> Induced:

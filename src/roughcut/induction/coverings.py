@@ -8,7 +8,7 @@ import numpy as np
 from roughcut.induction.rule import Rule
 from roughcut.induction.vocabulary import Vocabulary, count_rows
 from roughcut.kernels.arrays import Floats, Ints
-from roughcut.kernels.conditions.covering import grow, matched, met_by_first, shorten, tally
+from roughcut.kernels.conditions.covering import count_in, grow, matched, met_by_first, shorten, tally
 from roughcut.runtime.pool import Pool
 
 #: What a condition must add to the log-likelihood, beyond the logarithm of the number that were tried. The best of
@@ -25,8 +25,14 @@ class Covering:
     def __init__(self, vocabulary: Vocabulary, label: int, goal: Ints, allowed: Ints, algorithm: str) -> None:
         self.vocabulary, self.label, self._goal, self._algorithm = vocabulary, label, goal, algorithm
         self.uncovered, self.forbidden = goal.copy(), vocabulary.everyone & ~allowed
-        self._bounds = vocabulary.sets.sizes.copy()
+        self._counts_of_goal = self._counted(goal)
+        self._counts_of_forbidden = self._counted(self.forbidden) if algorithm == "gain" else np.zeros(0, np.int32)
         self.found: list[tuple[Ints, Rule]] = []
+
+    def _counted(self, rows: Ints) -> Ints:
+        counts = self.vocabulary.sets.new_counts()
+        count_in(self.vocabulary.sets, rows, 1, counts)
+        return counts
 
     def advance(self) -> None:
         """Find one more rule."""
@@ -34,10 +40,11 @@ class Covering:
 
     def grown(self) -> Ints:
         """Conditions that nothing forbidden meets, in the order chosen."""
-        sets, chosen = self.vocabulary.sets, np.empty(len(self._bounds), np.int64)
+        sets, chosen = self.vocabulary.sets, np.empty(len(self.vocabulary.sets.sizes), np.int64)
         if self._algorithm == "reduct":
             return np.sort(chosen[: met_by_first(sets, self.uncovered, chosen)])
-        return chosen[: grow(sets, self.uncovered, self.forbidden, self._bounds, self._algorithm == "gain", chosen)]
+        counts = self._counts_of_goal, self._counts_of_forbidden
+        return chosen[: grow(sets, self.uncovered, self.forbidden, *counts, chosen)]
 
     def shortened(self, chosen: Ints, forbidden: Ints) -> Ints:
         """Without the conditions that are not needed to rule out `forbidden`."""
@@ -45,8 +52,10 @@ class Covering:
 
     def keep(self, chosen: Ints) -> None:
         """Take a rule."""
-        self.uncovered &= ~matched(self.vocabulary.sets, chosen)
-        self.found.append((chosen, self.vocabulary.rule(chosen, self.label)))
+        rows = matched(self.vocabulary.sets, chosen)
+        count_in(self.vocabulary.sets, self.uncovered & rows, -1, self._counts_of_goal)
+        self.uncovered &= ~rows
+        self.found.append((chosen, self.vocabulary.rule(chosen, self.label, rows)))
 
     def drop_redundant(self, pool: Pool) -> None:
         """Drop, the last first, each rule whose rows of the goal the others cover."""

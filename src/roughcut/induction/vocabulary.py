@@ -8,7 +8,7 @@ import numpy as np
 from roughcut.errors import RoughcutError
 from roughcut.induction.rule import Condition, Rule
 from roughcut.kernels.arrays import Array, Flags, Ints
-from roughcut.kernels.conditions.covering import LISTED, Conditions, matched
+from roughcut.kernels.conditions.covering import LISTED, Conditions
 from roughcut.kernels.hitting_sets.families import packed
 from roughcut.runtime.pool import Pool
 from roughcut.table import cuts
@@ -17,6 +17,7 @@ from roughcut.table.discrete import own_codes
 from roughcut.table.view import View
 
 _MOST_BLOCKS = 64  # categories of a column. With more, their bits take more memory than a list of the rows
+_TURNED_BITS = 400_000  # that stay in the cache
 
 
 class Vocabulary:
@@ -47,17 +48,28 @@ class Vocabulary:
         self._order = order = np.argsort(sizes, kind="stable")
         listed = np.array(owners, np.int64).reshape(-1, table.n_rows)
         rows = np.argsort(listed, kind="stable").ravel()
-        self.sets = Conditions(
-            sizes[order], slots[order], np.array(blocks), starts[order], rows, order.argsort()[listed]
-        )
+        matrix = np.array(blocks)
+        by_row = _turned(matrix, pool)
+        self.sets = Conditions(sizes[order], slots[order], matrix, starts[order], rows, order.argsort()[listed], by_row)
 
-    def rule(self, chosen: Ints, label: int) -> Rule:
-        """The rule of some of `sets`, with its figures."""
-        counts, size = count_rows(self.members & matched(self.sets, chosen)).tolist(), int(self.class_sizes[label])
+    def rule(self, chosen: Ints, label: int, rows: Ints) -> Rule:
+        """The rule of some of `sets`, which matches `rows`, with its figures."""
+        counts, size = count_rows(self.members & rows).tolist(), int(self.class_sizes[label])
         support, confidence = counts[label], counts[label] / sum(counts)
         figures = support, confidence, support / size, confidence * self._table.n_rows / size
         parts = tuple(self._conditions[place] for place in sorted(self._order[chosen].tolist()))
         return Rule(parts, self._table.target.classes[label], confidence == 1, *figures, tuple(counts))
+
+
+def _turned(blocks: Ints, pool: Pool) -> Ints:
+    """A matrix of bits, transposed. In parts, since a bit takes a byte on the way."""
+    step = max(1, _TURNED_BITS // (64 * len(blocks)))
+
+    def turn(first: int) -> Ints:
+        flags = np.unpackbits(blocks[:, first : first + step].view(np.uint8), axis=1, bitorder="little")
+        return packed(flags.T.view(np.bool_))
+
+    return np.concatenate(pool.map(turn, range(0, blocks.shape[1], step), _TURNED_BITS))
 
 
 def as_bits(flags: Flags) -> Ints:

@@ -11,11 +11,19 @@ Ints = NDArray[np.integer[Any]]
 Flags = NDArray[np.bool_]
 
 _CACHE_LINE = 64  # bytes
+_CACHED_CELLS = 65_536
 
 
 def round_up(count: int, multiple: int) -> int:
     """The first multiple of `multiple` that is at least `count`."""
     return -(-count // multiple) * multiple
+
+
+def tallies(codes: Ints, size: int) -> Ints:
+    """``np.bincount`` of codes below `size`, in parts: it would first make a copy of eight bytes a cell."""
+    step = max(_CACHED_CELLS, size)
+    parts = (np.bincount(codes[first : first + step], minlength=size) for first in range(0, len(codes), step))
+    return sum(parts, np.zeros(size, np.int64))
 
 
 def class_order(classes: Ints) -> tuple[Ints, Ints]:

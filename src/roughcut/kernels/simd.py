@@ -177,6 +177,17 @@ def bits(_: Any, test: Any) -> Any:
     return types.int64(test), generate
 
 
+@_primitive
+def lanes_of(_: Any, word: Any) -> Any:
+    """The reverse of `bits`, for 64 lanes."""
+    vector = Vector(types.boolean, 64)
+
+    def generate(context: Any, builder: Any, _: Any, args: Any) -> Any:
+        return builder.bitcast(args[0], context.get_value_type(vector))
+
+    return vector(types.int64), generate
+
+
 def _on_word(generate: Callable[[Any, Any], Any]) -> Callable[..., Any]:
     def typer(_: Any, word: Any) -> Any:
         return types.int64(types.int64), lambda _, builder, __, args: generate(builder, args[0])

@@ -1,8 +1,10 @@
 """Pawlak's rough sets: rows that are equal on a subset form a block."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
+from itertools import tee
 from typing import Any, ClassVar
 
 import numpy as np
@@ -27,6 +29,7 @@ _MEASURES = {
     "gini": partitions.GINI,
 }
 _SPLIT_COST = 20  # nanoseconds for each row
+_PROBED_COLUMNS = 2
 _LONG = 10_000  # rows, from which an early answer is worth looking for
 
 
@@ -106,7 +109,7 @@ class PawlakScorer(Scorer):
         self._class_totals = engine.losses(engine.whole, measure)
         self._total = float(self._class_totals.sum())
         self._base: tuple[frozenset[int], Partition] = frozenset(), engine.whole
-        self._probed: tuple[tuple[int, ...], Partition] = (), engine.whole
+        self._probed: tuple[tuple[int, ...], Iterator[Partitions]] = (), iter(())
 
     def evaluate(self, subset: list[int]) -> float:
         return (self._total - self._loss(self._partition(subset), self._measure)) / self._total
@@ -118,14 +121,16 @@ class PawlakScorer(Scorer):
         return (self._total - self._losses(subset, candidates, self._measure)) / self._total
 
     def falls_short(self, subset: Subset, floor: float) -> bool:
-        """Losses add up over blocks, so a few blocks of the first columns often lose too much by themselves."""
-        if self._engine.n_rows >= _LONG and len(subset) > 2:
-            first, rest = tuple(subset[:2]), subset[2:]
-            if self._probed[0] != first:
-                self._probed = first, self._engine.split(self._engine.whole, first)
-            loss = 0.0
-            for part in self._probed[1].growing_parts():
-                loss += self._loss(self._engine.split(part, rest), self._measure)
+        """Losses add up over blocks, so a few blocks of some of the columns often lose too much by themselves."""
+        if self._engine.n_rows >= _LONG and len(subset) > _PROBED_COLUMNS:
+            first, parts = self._probed
+            if not first or not set(first) <= set(subset):
+                first = tuple(subset[-_PROBED_COLUMNS:])  # pruning tries these last
+                parts = self._engine.growing_parts(first)
+            kept, parts = tee(parts)
+            self._probed, loss = (first, kept), 0.0
+            for part in parts:
+                loss += float(part.losses(part.split(part.whole, subset), self._measure).sum())
                 if (self._total - loss) / self._total < floor - 1e-12:
                     return True
         return super().falls_short(subset, floor)

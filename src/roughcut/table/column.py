@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from roughcut.kernels.arrays import Array, Flags, Floats, Ints
+from roughcut.kernels.arrays import Array, Flags, Floats, Ints, tallies
 from roughcut.table.profile import Kind, LazyProfile
 
 
@@ -39,7 +39,7 @@ class Column:
     @classmethod
     def from_codes(cls, name: str, codes: Ints, labels: list[Any], *, declared: bool = False) -> "Column":
         """A categorical column, without the labels that no row has."""
-        used = np.bincount(codes, minlength=len(labels) + 1) > 0
+        used = tallies(codes, len(labels) + 1) > 0
         used[-1] = True
         if not used.all():
             codes = (np.cumsum(used) - 1)[codes]

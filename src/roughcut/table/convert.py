@@ -15,14 +15,14 @@ import numpy as np
 
 from roughcut.errors import RoughcutError
 from roughcut.kernels.arrays import Array
-from roughcut.kernels.blocks.transposing import transpose_into
+from roughcut.runtime.pool import Pool
 from roughcut.table.column import Column
+from roughcut.table.column_major import transposed
 from roughcut.table.levels import declared_levels
 from roughcut.table.profile import Kind
 
 MAX_CELLS = 200_000_000
 FLOAT_EXACT = 2**53  # beyond it, floats skip whole numbers
-_MANY_CELLS = 1_000_000  # from which a kernel is worth loading
 _EPOCH = datetime.datetime(1970, 1, 1, tzinfo=datetime.UTC)
 
 Loader = Callable[[], Column]
@@ -40,7 +40,7 @@ def is_frame(X: Any) -> bool:
     return nw.dependencies.is_into_dataframe(X)
 
 
-def column_loaders(X: Any, max_cells: int) -> Loaders:
+def column_loaders(X: Any, max_cells: int, pool: Pool | None = None) -> Loaders:
     """The columns of `X`."""
     if isinstance(X, Loaders):
         return X
@@ -52,7 +52,7 @@ def column_loaders(X: Any, max_cells: int) -> Loaders:
         names = [str(name) for name in frame.columns]
         pairs = zip(names, frame.iter_columns(), strict=True)
         return Loaders(names, [partial(from_series, name, series) for name, series in pairs])
-    columns = _transposed(_matrix(X, max_cells))
+    columns = transposed(_matrix(X, max_cells), pool or Pool(1))
     names = [f"x{position}" for position in range(len(columns))]
     return Loaders(names, [partial(_from_array, name, values) for name, values in zip(names, columns, strict=True)])
 
@@ -71,7 +71,7 @@ def one_column(y: Any, default_name: str) -> Column:
     values = _array(y)
     if values.ndim == 0 or values.size != len(values):
         raise RoughcutError(f"{argument} should be a 1d array, with a value for each row, not of shape {values.shape}.")
-    return _from_array(default_name, values.ravel().copy(), parse=False)
+    return _from_array(default_name, transposed(values.reshape(-1, 1), Pool(1))[0], parse=False)
 
 
 def as_categorical(column: Column) -> Column:
@@ -158,29 +158,6 @@ def check_size(n_rows: int, n_columns: int, max_cells: int, weight: int = 1) -> 
             f"The table has {n_rows:,} rows and {n_columns:,} columns, which counts as {needed:,} cells, above the "
             f"limit of {max_cells:,}. If there is memory for it, raise max_cells (--max-cells)."
         )
-
-
-def _transposed(values: Array) -> Array:
-    """A column-major copy, in bytes where the cells are whole numbers that fit one."""
-    step = max(64, 65_536 // max(1, values.shape[1]))  # a block that stays in the cache while it turns
-    blocks = [slice(start, start + step) for start in range(0, len(values), step)]
-    if values.dtype.kind in "iu" and values.size:
-        columns = np.empty(values.shape[::-1], np.uint8)
-        for rows in blocks:
-            if int(np.bitwise_or.reduce(values[rows], axis=None)) >> 8:
-                break
-            if values.size < _MANY_CELLS:
-                columns[:, rows] = values[rows].T
-            else:
-                transpose_into(values[rows].astype(np.uint8, order="C"), columns, rows.start)
-        else:
-            return columns
-    columns = np.empty(
-        values.shape[::-1], values.dtype.newbyteorder("=") if values.dtype.kind in "iuf" else values.dtype
-    )
-    for rows in blocks:
-        columns[:, rows] = values[rows].T
-    return columns
 
 
 def _from_array(name: str, values: Array, *, parse: bool = True) -> Column:

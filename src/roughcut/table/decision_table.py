@@ -63,6 +63,8 @@ class DecisionTable(Table):
         Columns that keep their position but are never selected, whatever they hold.
     max_cells : int
         The largest sparse matrix that is made dense.
+    n_jobs : int, optional
+        The threads that copy a large array. By default, all cores.
 
     Attributes
     ----------
@@ -103,10 +105,12 @@ class DecisionTable(Table):
         ordered: Mapping[Any, Sequence[Any]] | None = None,
         ignore: ColumnKeys = None,
         max_cells: int = convert.MAX_CELLS,
+        n_jobs: int | None = None,
     ) -> None:
         if y is None:
             raise RoughcutError("A decision table requires y to be passed, but the target y is None.")
-        names, loaders = convert.column_loaders(X, check_count("max_cells", max_cells))
+        with Pool(n_jobs) as pool:
+            names, loaders = convert.column_loaders(X, check_count("max_cells", max_cells), pool)
         if repeated := [name for name, count in Counter(names).items() if count > 1]:
             raise RoughcutError(f"Column names must differ, but {listed(repeated)} is repeated.")
         kinds = declared_kinds(names, categorical, numeric, y if isinstance(y, str) else None)

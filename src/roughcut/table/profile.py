@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from roughcut.kernels.arrays import Array
+from roughcut.kernels.arrays import Array, tallies
 from roughcut.table.hashing import label_hashes, mixed, whole_codes
 
 Kind = Literal["numeric", "categorical", "date"]
@@ -209,7 +209,7 @@ class LazyProfile(ColumnProfile):
     def _distinct_numbers(self) -> Array:
         low, high = self.extremes
         if self._values.dtype.kind in "iu" and low >= 0 and high < 256:  # bytes are counted with no sort
-            return np.flatnonzero(np.bincount(self._values.astype(np.uint8)))
+            return np.flatnonzero(tallies(self._values.astype(np.uint8, copy=False), 256))
         return np.unique(self._numbers())
 
     @cached_property

@@ -6,21 +6,22 @@ partition once for each candidate.
 
 from collections.abc import Sequence
 from functools import partial
-from typing import Any
 
 import numpy as np
 
 from roughcut.kernels.arrays import Array, Ints, aligned_zeros
 from roughcut.kernels.blocks.partitions import PAIRS, Partition
 from roughcut.kernels.blocks.transposing import transpose_into
-from roughcut.kernels.simd import load, maximum, prefetch, splat, store, where, widen
+from roughcut.kernels.simd import interleave, load, maximum, prefetch, splat, store, where, widen
 from roughcut.runtime.compiler import inline, kernel
 from roughcut.runtime.pool import Pool
 
 _LANES = 64
+_HALF_LANES = _LANES // 2
 _MOST_VALUES = 40  # counting takes a pass for each value, so a column with more is split instead
+_HALF_BYTE = 16  # values. Columns with no more share a byte two by two, so that a row lies in one cache line
 _BYTE_MAX = 255  # the rows that a byte lane can count
-_AHEAD = 32  # how many rows before its use a row is prefetched
+_AHEAD = 48  # how many rows before its use a row is prefetched
 _TURNED_ROWS = 6000  # rows transposed at a time, so that they stay in the cache
 
 
@@ -33,17 +34,19 @@ class Lanes:
         groups = [columns[first : first + _LANES] for first in range(0, len(columns), _LANES)]
         self.slots = {column: slot for slot, column in enumerate(columns)}
         self._n_values = [sizes[group[-1]] for group in groups]
-        # A vector runs on into the next rows where a row is narrower. Those lanes are not read back.
-        self._cells = aligned_zeros((len(groups), n_rows + _LANES, min(len(columns), _LANES)), np.uint8)
+        self._cells = [_new_cells(n_rows, len(group), sizes[group[-1]]) for group in groups]
         self._pool = pool
 
         def fill(start: int, stop: int) -> None:
-            for cells, group in zip(self._cells, groups, strict=True):
+            for cells, group, n_values in zip(self._cells, groups, self._n_values, strict=True):
                 for first in range(start, stop, _TURNED_ROWS):
                     rows = slice(first, min(first + _TURNED_ROWS, stop))
-                    transpose_into(np.array([codes[column][rows] for column in group], np.uint8), cells[rows], 0)
+                    block = np.array([codes[column][rows] for column in group], np.uint8)
+                    if n_values <= _HALF_BYTE:
+                        block = _packed(block, cells.shape[1])
+                    transpose_into(block, cells[rows], 0)
 
-        pool.spans(fill, n_rows, len(columns) / 4)
+        pool.spans(fill, n_rows, len(columns) / 2)
 
     def losses(self, partition: Partition, measure: int) -> Ints:
         """For each slot, the enemy pairs (or else the impure rows) left once its column is added."""
@@ -60,13 +63,34 @@ class Lanes:
         return np.concatenate(self._pool.map(count_group, range(len(self._cells)), 30 * len(partition.rows)))
 
 
+def _new_cells(n_rows: int, n_columns: int, n_values: int) -> Array:
+    """A vector runs on into the next rows where a row is narrower. Those lanes are not read back."""
+    width = n_columns if n_values > _HALF_BYTE else 1 << ((n_columns - 1) // 2).bit_length()
+    return aligned_zeros((n_rows + _LANES, width), np.uint8)
+
+
+def _packed(block: Array, width: int) -> Array:
+    """Each two columns in one, the second in the high half of the byte."""
+    packed = np.zeros((width, block.shape[1]), np.uint8)
+    packed[: len(block) // 2] = block[1::2] * _HALF_BYTE
+    packed[: (len(block) + 1) // 2] += block[::2]
+    return packed
+
+
 @inline
-def _row(cells: Array, rows: Ints, entry: int) -> Any:
-    """Load the row `rows[entry]`, and prefetch a later one: the processor cannot foresee their order."""
-    later = rows[min(entry + _AHEAD, len(rows) - 1)] * cells.shape[1]
-    prefetch(cells, later)
-    prefetch(cells, later + _LANES - 1)
-    return load(cells, rows[entry] * cells.shape[1], _LANES)
+def _fetch(cells: Array, n_values: int, rows: Ints, first: int, count: int, near: Array) -> None:
+    """Copy `count` of `rows` into `near`, and prefetch later ones: the processor cannot foresee their order."""
+    width, last = cells.shape[1], np.uint64(len(rows) - 1)  # an unsigned index needs no check for a negative one
+    for place in range(count):
+        row, later = rows[np.uint64(first + place)], rows[min(np.uint64(first + place + _AHEAD), last)]
+        prefetch(cells, later * width)
+        if n_values <= _HALF_BYTE:
+            both = load(cells, row * width, _HALF_LANES)
+            high = both / _HALF_BYTE
+            store(near, place * _LANES, interleave(both - high * _HALF_BYTE, high))
+        else:
+            prefetch(cells, later * width + _LANES - 1)
+            store(near, place * _LANES, load(cells, row * width, _LANES))
 
 
 @inline
@@ -92,8 +116,7 @@ def _count(cells: Array, n_values: int, rows: Ints, classes: Ints, starts: Ints,
         begin, end = starts[block], starts[block + 1]
         size = end - begin
         if size <= min(16 + 4 * n_values, _BYTE_MAX):
-            for entry in range(size):
-                store(near, entry * _LANES, _row(cells, rows, begin + entry))
+            _fetch(cells, n_values, rows, begin, size, near)
             found = splat(np.uint16(0), _LANES)
             run_start = run_stop = 0
             for entry in range(size):
@@ -119,11 +142,13 @@ def _count(cells: Array, n_values: int, rows: Ints, classes: Ints, starts: Ints,
             store(largest, offset, zeros)
         entry = begin
         while entry < end:
-            label, held = classes[entry], 0
-            while entry < end and held < _BYTE_MAX and classes[entry] == label:
-                store(near, held * _LANES, _row(cells, rows, entry))
-                held += 1
-                entry += 1
+            label, held = classes[entry], min(end - entry, _BYTE_MAX)
+            if classes[entry + held - 1] != label:
+                held = 1
+                while classes[np.uint64(entry + held)] == label:
+                    held += 1
+            _fetch(cells, n_values, rows, entry, held, near)
+            entry += held
             for value in range(n_values):
                 matching = none
                 for other in range(held):

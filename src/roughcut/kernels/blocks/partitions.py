@@ -5,21 +5,25 @@ therefore lists only its impure blocks, and shrinks as columns are added.
 """
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from roughcut.kernels.arrays import Array, Flags, Floats, Ints, class_order
+from roughcut.kernels.blocks.sorting import counted_class_order, in_spans, joined, most_keys, sorted_blocks
 from roughcut.kernels.simd import filled
 from roughcut.runtime.compiler import kernel
 from roughcut.runtime.pool import Pool
 
 POSITIVE_REGION, GENERALIZED_DECISION, PAIRS, ENTROPY, GINI = range(5)
-_LONG = 20_000  # a shorter table does not repay the compiling of `_gather`
+_LONG = 20_000  # a shorter table does not repay the compiling of the kernels that only long ones need
 _KEY_VALUES = 1 << 16  # several columns split at once while their joint values fit in the cache
+_MOST_COUNTED = 64  # columns, that have more joint values than a word unless some are constant
+_SAMPLED_ROWS = 10_000  # that show how the rows are shared among some keys
+_SPLIT_COST = 2  # nanoseconds a row. Understated, so that threads start only where they clearly pay
 _COUNT, _FIRST_CLASS, _LAST_CLASS, _PLACE = range(4)  # what `_split_blocks` tallies for each key
 _STEP = _FIRST_CLASS  # the same cell, once the classes are compared: 1 for an impure part, and 0 for a pure one
 
@@ -36,14 +40,6 @@ class Partition(NamedTuple):
         first, last = self.starts.searchsorted((start, stop))
         return self.starts[first : last + 1]
 
-    def growing_parts(self) -> Iterator["Partition"]:
-        """The blocks in about the first half of the rows, in parts that double."""
-        edges = [len(self.rows) * share // 32 for share in (0, 1, 3, 7, 15)]
-        for start, stop in pairwise(edges):
-            if len(starts := self.blocks_in(start, stop)) > 1:
-                rows = slice(starts[0], starts[-1])
-                yield Partition(self.rows[rows], self.classes[rows], starts - starts[0])
-
     def runs(self) -> Ints:
         """As `starts`, for the rows of one class within a block."""
         opens = np.diff(self.classes, prepend=-1) != 0
@@ -58,15 +54,17 @@ class Partitions:
         self.codes = codes
         self.sizes = sizes
         self._pool = pool
-        order, bounds = class_order(classes)
-        self._n_classes = len(bounds) - 1
-        self.n_rows = len(order)
-        self.whole = Partition(order.astype(np.int32), classes[order].astype(np.int32), np.array([0, len(order)]))
-        if classes[order[0]] == classes[order[-1]]:
+        order, bounds = (class_order if len(classes) < _LONG else counted_class_order)(classes)
+        self._classes, self._n_classes, self.n_rows = classes, len(bounds) - 1, len(order)
+        labels = np.repeat(np.arange(self._n_classes, dtype=np.int32), np.diff(bounds))
+        self.whole = Partition(order.astype(np.int32, copy=False), labels, np.array([0, len(order)]))
+        if labels[0] == labels[-1]:
             self.whole = Partition(self.whole.rows[:0], self.whole.classes[:0], self.whole.starts[:1])
 
     def split(self, partition: Partition, columns: Sequence[int]) -> Partition:
         """Split `partition` by `columns`."""
+        if partition is self.whole and self.n_rows >= _LONG and self._n_keys(columns) > _KEY_VALUES:
+            partition, columns = self._sort_by(columns)
         pending = list(columns)[::-1]
         while pending and len(partition.rows):
             group = [pending.pop()]
@@ -77,6 +75,16 @@ class Partitions:
                 group.append(pending.pop())
             partition = self._split_by(partition, group, n_keys)
         return partition
+
+    def growing_parts(self, columns: Sequence[int]) -> Iterator["Partitions"]:
+        """Tables of about half of the rows in all, that double in size. No block of `columns` lies in two."""
+        keys = joined([self.codes[column] for column in columns], [self.sizes[column] for column in columns])
+        sample = np.sort(keys[:: self.n_rows // _SAMPLED_ROWS + 1])
+        for low, high in pairwise(sample[[len(sample) * share // 32 for share in (0, 1, 3, 7, 15)]]):
+            if low < high:
+                rows = np.flatnonzero((low <= keys) & (keys < high))
+                codes = _OnRows(self.codes, rows)
+                yield Partitions(codes, self.sizes, self._classes[rows], self._pool)
 
     def with_classes(self, classes: Ints) -> "Partitions":
         """The same columns, with other classes."""
@@ -100,35 +108,56 @@ class Partitions:
         """The loss of each class under `measure`: 0 if its rows are all in pure blocks."""
         return _class_losses(partition.classes, partition.starts, measure, self._n_classes)
 
+    def _n_keys(self, columns: Sequence[int]) -> int:
+        """The joint values of `columns`, or of enough of them to exceed any key."""
+        return math.prod(self.sizes[column] for column in columns[:_MOST_COUNTED])
+
+    def _sort_by(self, columns: Sequence[int]) -> tuple[Partition, Sequence[int]]:
+        """Split all rows by as many of `columns` as one sort can take. Return the others too."""
+        room, count = most_keys(self.n_rows, self._n_classes), 0
+        while count < min(len(columns), _MOST_COUNTED) and self._n_keys(columns[: count + 1]) <= room:
+            count += 1
+        if not count:
+            return self.whole, columns
+        codes = self._pool.map(self.codes.__getitem__, columns[:count], self.n_rows)
+        sizes = [self.sizes[column] for column in columns[:count]]
+        return Partition(*sorted_blocks(codes, sizes, self._classes, self._n_classes, self._pool)), columns[count:]
+
     def _split_by(self, partition: Partition, columns: list[int], n_keys: int) -> Partition:
-        def joined(cells_of: Callable[[Array], Array]) -> Array:
-            keys = cells_of(self.codes[columns[0]]).astype(np.min_scalar_type(n_keys), copy=len(columns) > 1)
-            for column in columns[1:]:
-                keys *= self.sizes[column]
-                keys += cells_of(self.codes[column])
-            return keys
-
+        codes, sizes = [self.codes[column] for column in columns], [self.sizes[column] for column in columns]
         # Joining whole columns is a streaming pass, and beats gathering unless few rows are left.
-        by_row = joined(np.asarray) if 8 * len(partition.rows) >= max(self.n_rows, _LONG) else None
+        by_row = joined(codes, sizes) if 8 * len(partition.rows) >= max(self.n_rows, _LONG) else None
 
-        def split_span(start: int, stop: int) -> tuple[Ints, Ints, Ints]:
+        def split_span(start: int, stop: int, new_rows: Ints, new_classes: Ints) -> tuple[int, Ints]:
             starts = partition.blocks_in(start, stop)
             rows, classes = partition.rows[starts[0] : starts[-1]], partition.classes[starts[0] : starts[-1]]
             if by_row is None:
                 places = rows.astype(np.intp)
-                keys = joined(lambda codes: codes.take(places)).astype(np.uint32, copy=False)
+                keys = joined([each.take(places) for each in codes], sizes).astype(np.uint32, copy=False)
             else:
                 keys = _gather(by_row, rows)
-            return _split_blocks(rows, classes, starts - starts[0], keys, n_keys)
+            first = int(starts[0])
+            return first, _split_blocks(
+                rows, classes, starts - first, keys, n_keys, new_rows[first:], new_classes[first:]
+            )
 
-        # The cost is understated: threads pay only where they save more than joining their pieces takes.
-        pieces = self._pool.spans(split_span, len(partition.rows), 2 if n_keys <= _KEY_VALUES else 1)
-        if len(pieces) == 1:
-            return Partition(*pieces[0])
-        rows, classes, starts = zip(*pieces, strict=True)
-        offsets = np.cumsum([0, *map(len, rows)])
-        shifted = [piece[:-1] + offset for piece, offset in zip(starts, offsets, strict=False)]
-        return Partition(np.concatenate(rows), np.concatenate(classes), np.concatenate([*shifted, offsets[-1:]]))
+        cost = _SPLIT_COST if n_keys <= _KEY_VALUES else 1  # each task has to clear a tally of all keys
+        return Partition(*in_spans(split_span, len(partition.rows), cost, self._pool))
+
+
+class _OnRows(Sequence[Array]):
+    """Columns on some rows. Each is gathered when it is first used."""
+
+    def __init__(self, codes: Sequence[Array], rows: Ints) -> None:
+        self._codes, self._rows, self._gathered = codes, rows, dict[int, Array]()
+
+    def __len__(self) -> int:
+        return len(self._codes)
+
+    def __getitem__(self, column: Any) -> Any:
+        if column not in self._gathered:
+            self._gathered[column] = self._codes[column].take(self._rows)
+        return self._gathered[column]
 
 
 @kernel
@@ -141,16 +170,16 @@ def _gather(codes: Array, rows: Ints) -> Array:
 
 
 @kernel
-def _split_blocks(rows: Ints, classes: Ints, starts: Ints, keys: Array, n_keys: int) -> tuple[Ints, Ints, Ints]:
-    """Split each block by `keys`, with a stable counting sort, and leave out the pure parts.
+def _split_blocks(
+    rows: Ints, classes: Ints, starts: Ints, keys: Array, n_keys: int, new_rows: Ints, new_classes: Ints
+) -> Ints:
+    """Split each block by `keys`, with a stable counting sort, and leave out the pure parts. Return the new starts.
 
     Rows are sorted by class, so a part is pure when its first and last rows have the same one.
     Only the keys that a block holds are visited: small blocks cost little, however many keys exist.
     The loops have no branches, which would be unpredictable: they always write, and advance by 0 or 1.
     """
     size = starts[-1] - starts[0]
-    new_rows = np.empty(size + 1, np.int32)  # the last cell takes the rows of pure parts
-    new_classes = np.empty(size + 1, np.int32)
     new_starts = np.empty(size // 2 + 2, np.int64)
     seen = np.empty(min(n_keys, size) + 1, np.uint32)
     tally = np.empty((n_keys, 4), np.int32)
@@ -172,7 +201,7 @@ def _split_blocks(rows: Ints, classes: Ints, starts: Ints, keys: Array, n_keys: 
             key = seen[index]
             impure = tally[key, _FIRST_CLASS] != tally[key, _LAST_CLASS]
             new_starts[n_blocks] = n_kept
-            tally[key, _PLACE] = n_kept if impure else size
+            tally[key, _PLACE] = n_kept if impure else starts[block + 1] - 1  # a cell that is then spare
             tally[key, _STEP] = impure
             n_kept += tally[key, _COUNT] * impure
             n_blocks += impure
@@ -184,7 +213,7 @@ def _split_blocks(rows: Ints, classes: Ints, starts: Ints, keys: Array, n_keys: 
             new_classes[place] = classes[entry]
             tally[key, _PLACE] += tally[key, _STEP]
     new_starts[n_blocks] = n_kept
-    return new_rows[:n_kept], new_classes[:n_kept], new_starts[: n_blocks + 1]
+    return new_starts[: n_blocks + 1]
 
 
 @kernel

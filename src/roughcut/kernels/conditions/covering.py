@@ -6,10 +6,22 @@ from typing import NamedTuple
 import numpy as np
 
 from roughcut.kernels.arrays import Ints
-from roughcut.kernels.simd import count_bits, filled
+from roughcut.kernels.simd import (
+    count_bits,
+    filled,
+    lanes_of,
+    load,
+    lowest_bit,
+    splat,
+    store,
+    widen,
+    without_lowest_bit,
+)
 from roughcut.runtime.compiler import inline, kernel
 
 LISTED = -1
+_WORD = 64  # bits
+_BATCH = 255  # the rows that a byte lane can count
 _LEAST_GAIN = 1e-9  # a condition that keeps some of the goal stays a choice, even where it gains nothing
 
 
@@ -18,7 +30,7 @@ class Conditions(NamedTuple):
 
     They are the bits ``blocks[slots[c]]``. Where a column has many categories, that would take categories × rows
     bits, so the slot is `LISTED`, and they are ``rows[starts[c]:][:sizes[c]]``. For each such column, `owners` has
-    the condition that each row meets.
+    the condition that each row meets. `by_row` is `blocks` turned: the slots that each row meets, as bits.
     """
 
     sizes: Ints
@@ -27,6 +39,11 @@ class Conditions(NamedTuple):
     starts: Ints
     rows: Ints
     owners: Ints
+    by_row: Ints
+
+    def new_counts(self) -> Ints:
+        """Zeros for `count_in`: one for each bit of a row of `by_row`, and then one for each condition."""
+        return np.zeros(_WORD * self.by_row.shape[1] + len(self.sizes), np.int32)
 
 
 @inline
@@ -69,93 +86,91 @@ def met_by_first(conditions: Conditions, goal: Ints, chosen: Ints) -> int:
 
 
 @kernel
-def grow(conditions: Conditions, goal: Ints, forbidden: Ints, bounds: Ints, by_gain: bool, chosen: Ints) -> int:
+def count_in(conditions: Conditions, bits: Ints, change: int, counts: Ints) -> None:
+    """Add `change` to the count of each condition, for each row in `bits` that meets it."""
+    batch, size = np.empty(_BATCH + _WORD, np.uint32), 0
+    for word in range(len(bits)):
+        rest = bits[word]
+        while rest:
+            batch[size], size = _WORD * word + lowest_bit(rest), size + 1
+            rest = without_lowest_bit(rest)
+        if size + _WORD <= _BATCH and word + 1 < len(bits):
+            continue
+        for group in range(conditions.by_row.shape[1]):
+            found = splat(np.uint8(0), _WORD)
+            for place in range(size):
+                found += widen(lanes_of(conditions.by_row[batch[place], group]), np.uint8)
+            store(counts, group * _WORD, load(counts, group * _WORD, _WORD) + widen(found, np.int32) * change)
+        for column in range(len(conditions.owners)):
+            for place in range(size):
+                counts[_WORD * conditions.by_row.shape[1] + conditions.owners[column, batch[place]]] += change
+        size = 0
+
+
+@kernel
+def grow(
+    conditions: Conditions, goal: Ints, forbidden: Ints, goal_counts: Ints, forbidden_counts: Ints, chosen: Ints
+) -> int:
     """Add conditions to `chosen` until nothing forbidden matches, and return how many.
 
-    Each keeps the most of the goal, or has FOIL's best gain; of equals, the one with the fewest rows. What a condition
-    keeps only falls, from step to step and from rule to rule, so an old count bounds its merit. `bounds` carries
-    those counts to the next rule.
+    Each keeps the most of the goal; or, given `forbidden_counts`, has FOIL's best gain. Of equals, it is the one with
+    the fewest rows. The counts are those of `count_in`, and follow the rows that are left.
     """
-    good, bad, keeps = goal.copy(), forbidden.copy(), bounds.copy()
-    good_words, bad_words = filled(len(goal), 0), filled(len(goal), 0)  # the places of the words that hold a row
-    for word in range(len(goal)):
-        good_words[word] = bad_words[word] = word
-    everything = filled(len(goal), -1)
-    n_good, left = _narrow(good, good_words, len(goal), everything)
-    n_bad, leaking = _narrow(bad, bad_words, len(goal), everything)
-    count = 0
-    while n_bad:
+    good, bad, keeps, leaks = goal.copy(), forbidden.copy(), goal_counts.copy(), forbidden_counts.copy()
+    by_gain, lost, spots = len(leaks) > 0, np.empty(len(goal), np.int64), conditions.slots.copy()
+    for condition in range(len(spots)):
+        if spots[condition] == LISTED:
+            spots[condition] = _WORD * conditions.by_row.shape[1] + condition
+    sizes, spent = conditions.sizes, filled(len(spots), False)
+    left, leaking, count = _count_both(good, good), _count_both(bad, bad), 0
+    while leaking:
         worth = math.log((left + leaking) / left) if by_gain else 1.0  # the most merit that one kept row can add
-        best, most, recounted = -1, _LEAST_GAIN, False
-        for condition in range(len(keeps) - 1, -1, -1):
-            if conditions.sizes[condition] * worth < most:
+        best, most = -1, _LEAST_GAIN
+        for condition in range(len(spots) - 1, -1, -1):
+            if sizes[condition] * worth < most:
                 break
-            if count and not recounted and conditions.slots[condition] == LISTED:
-                _recount_listed(good, good_words, n_good, conditions, keeps)
-                recounted = True
-            if keeps[condition] * worth >= most:
-                kept = keeps[condition] = _size(good, good_words, n_good, conditions, condition)
-                if not count:
-                    bounds[condition] = kept
-                merit = kept * worth
-                if by_gain and merit >= most:
-                    leaks = _size(bad, bad_words, n_bad, conditions, condition)
-                    merit = max(merit - kept * math.log(1 + leaks / kept), _LEAST_GAIN)
+            kept = keeps[spots[condition]]
+            merit = kept * worth
+            if merit >= most and not spent[condition]:
+                if by_gain:
+                    merit = max(merit - kept * math.log(1 + leaks[spots[condition]] / kept), _LEAST_GAIN)
                 if merit >= most:
                     best, most = condition, merit
         if best < 0:
             break
-        keeps[best] = 0
+        spent[best], block = True, _block(conditions, best)
         # A condition that rules out nothing forbidden would only lose rows of the goal.
-        if _size(bad, bad_words, n_bad, conditions, best) < leaking:
-            block = _block(conditions, best)
-            n_good, left = _narrow(good, good_words, n_good, block)
-            n_bad, leaking = _narrow(bad, bad_words, n_bad, block)
+        still_leaking = _count_both(bad, block)
+        if still_leaking < leaking:
+            kept = keeps[spots[best]]
+            _narrow(conditions, good, keeps, block, 2 * kept < left, lost)
+            _narrow(conditions, bad, leaks, block, 2 * still_leaking < leaking, lost)
+            left, leaking = kept, still_leaking
             chosen[count] = best
             count += 1
     return count
 
 
 @inline
-def _size(bits: Ints, words: Ints, count: int, conditions: Conditions, condition: int) -> int:
-    """How many of `bits`, which lie in the first `count` of `words`, meet `condition`."""
-    total, slot, start = 0, conditions.slots[condition], conditions.starts[condition]
-    if slot == LISTED:
-        for place in range(start, start + conditions.sizes[condition]):
-            total += bits[conditions.rows[place] >> 6] >> (conditions.rows[place] & 63) & 1
-    else:
-        for index in range(count):
-            word = np.uint64(words[index])  # unsigned, so that it needs no check for a negative index
-            total += count_bits(bits[word] & conditions.blocks[slot, word])
+def _count_both(bits: Ints, others: Ints) -> int:
+    total = 0
+    for word in range(len(bits)):
+        total += count_bits(bits[word] & others[word])
     return total
 
 
 @inline
-def _recount_listed(bits: Ints, words: Ints, count: int, conditions: Conditions, keeps: Ints) -> None:
-    """Lower `keeps` to the `_size` of each listed condition, in one pass over the few rows that are left."""
-    sizes = filled(len(keeps), 0)
-    for index in range(count):
-        rest = bits[words[index]]
-        while rest:
-            row = 64 * words[index] + count_bits((rest & -rest) - 1)
-            for column in range(len(conditions.owners)):
-                sizes[conditions.owners[column, row]] += 1
-            rest &= rest - 1
-    for condition in range(len(keeps)):
-        if conditions.slots[condition] == LISTED:
-            keeps[condition] = min(keeps[condition], sizes[condition])
-
-
-@inline
-def _narrow(bits: Ints, words: Ints, count: int, block: Ints) -> tuple[int, int]:
-    """Keep only the rows in `block`, and only the words that still have some. Return how many words, and rows."""
-    n_words = n_rows = 0
-    for index in range(count):
-        word = words[n_words] = words[index]
+def _narrow(conditions: Conditions, bits: Ints, counts: Ints, block: Ints, few_stay: bool, lost: Ints) -> None:
+    """Keep only the rows in `block`. Count those anew if few stay, or else take the lost ones off any `counts`."""
+    any_lost = 0
+    for word in range(len(bits)):
+        lost[word] = bits[word] & ~block[word]
+        any_lost |= lost[word]
         bits[word] &= block[word]
-        n_words += bits[word] != 0  # without a branch: the next word overwrites an empty one
-        n_rows += count_bits(bits[word])
-    return n_words, n_rows
+    if len(counts) and any_lost:
+        for spot in range(len(counts) if few_stay else 0):
+            counts[spot] = 0
+        count_in(conditions, bits if few_stay else lost, 1 if few_stay else -1, counts)
 
 
 @kernel
