@@ -7,8 +7,8 @@ import numpy as np
 
 from roughcut.errors import RoughcutError
 from roughcut.induction.rule import Condition, Rule
-from roughcut.kernels.arrays import Array, Flags, Ints
-from roughcut.kernels.conditions.covering import LISTED, Conditions
+from roughcut.kernels.arrays import Array, Flags, Ints, round_up
+from roughcut.kernels.conditions.covering import LISTED, WORDS_AT_ONCE, Conditions
 from roughcut.kernels.hitting_sets.families import packed
 from roughcut.runtime.pool import Pool
 from roughcut.table import cuts
@@ -25,7 +25,7 @@ class Vocabulary:
 
     def __init__(self, table: View, used: list[int], thresholds: list[Array], pool: Pool) -> None:
         self._table, self.everyone = table, as_bits(np.ones(table.n_rows, np.bool_))
-        self.members = packed(table.y == np.arange(len(table.target.classes))[:, None])
+        self.members = as_bits(table.y == np.arange(len(table.target.classes))[:, None])
         self.class_sizes = count_rows(self.members)
         self._conditions: list[Condition] = []
         facts: list[tuple[int, int, int]] = []  # the size, slot and start of each condition
@@ -73,8 +73,10 @@ def _turned(blocks: Ints, pool: Pool) -> Ints:
 
 
 def as_bits(flags: Flags) -> Ints:
-    """A set of rows."""
-    return np.asarray(packed(flags[None])[0])
+    """A set of rows, or one for each row of a matrix of flags."""
+    words = np.zeros((*flags.shape[:-1], round_up(flags.shape[-1], 64 * WORDS_AT_ONCE) // 8), np.uint8)
+    words[..., : round_up(flags.shape[-1], 8) // 8] = np.packbits(flags, axis=-1, bitorder="little")
+    return words.view("<i8")
 
 
 def count_rows(sets: Ints) -> Ints:

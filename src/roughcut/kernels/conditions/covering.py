@@ -7,6 +7,7 @@ import numpy as np
 
 from roughcut.kernels.arrays import Ints
 from roughcut.kernels.simd import (
+    bits,
     count_bits,
     filled,
     lanes_of,
@@ -21,6 +22,7 @@ from roughcut.runtime.compiler import inline, kernel
 
 LISTED = -1
 _WORD = 64  # bits
+WORDS_AT_ONCE = 8  # a set of rows is padded to a multiple of so many
 _BATCH = 255  # the rows that a byte lane can count
 _LEAST_GAIN = 1e-9  # a condition that keeps some of the goal stays a choice, even where it gains nothing
 
@@ -86,25 +88,39 @@ def met_by_first(conditions: Conditions, goal: Ints, chosen: Ints) -> int:
 
 
 @kernel
-def count_in(conditions: Conditions, bits: Ints, change: int, counts: Ints) -> None:
-    """Add `change` to the count of each condition, for each row in `bits` that meets it."""
-    batch, size = np.empty(_BATCH + _WORD, np.uint32), 0
-    for word in range(len(bits)):
-        rest = bits[word]
-        while rest:
-            batch[size], size = _WORD * word + lowest_bit(rest), size + 1
-            rest = without_lowest_bit(rest)
-        if size + _WORD <= _BATCH and word + 1 < len(bits):
-            continue
-        for group in range(conditions.by_row.shape[1]):
-            found = splat(np.uint8(0), _WORD)
-            for place in range(size):
-                found += widen(lanes_of(conditions.by_row[batch[place], group]), np.uint8)
-            store(counts, group * _WORD, load(counts, group * _WORD, _WORD) + widen(found, np.int32) * change)
-        for column in range(len(conditions.owners)):
-            for place in range(size):
-                counts[_WORD * conditions.by_row.shape[1] + conditions.owners[column, batch[place]]] += change
-        size = 0
+def count_in(conditions: Conditions, rows: Ints, change: int, counts: Ints) -> None:
+    """Add `change` to the count of each condition, for each of `rows` that meets it."""
+    _count_in(conditions.by_row, conditions.owners, rows, change, counts, np.empty(_BATCH, np.uint32))
+
+
+@inline
+def _count_in(by_row: Ints, owners: Ints, rows: Ints, change: int, counts: Ints, batch: Ints) -> None:
+    size = 0
+    for first in range(0, len(rows), WORDS_AT_ONCE):
+        words = bits(load(rows, first, WORDS_AT_ONCE) == 0) ^ ((1 << WORDS_AT_ONCE) - 1)
+        while words:
+            word = first + lowest_bit(words)
+            words, rest = without_lowest_bit(words), rows[np.uint64(word)]
+            while rest:
+                batch[np.uint64(size)], size = _WORD * word + lowest_bit(rest), size + 1
+                rest = without_lowest_bit(rest)
+            if size + _WORD > _BATCH:
+                _count_batch(by_row, owners, batch, size, change, counts)
+                size = 0
+    if size:
+        _count_batch(by_row, owners, batch, size, change, counts)
+
+
+@inline
+def _count_batch(by_row: Ints, owners: Ints, batch: Ints, size: int, change: int, counts: Ints) -> None:
+    for group in range(by_row.shape[1]):
+        found = splat(np.uint8(0), _WORD)
+        for place in range(size):
+            found += widen(lanes_of(by_row[batch[place], group]), np.uint8)
+        store(counts, group * _WORD, load(counts, group * _WORD, _WORD) + widen(found, np.int32) * change)
+    for column in range(len(owners)):
+        for place in range(size):
+            counts[_WORD * by_row.shape[1] + owners[column, batch[place]]] += change
 
 
 @kernel
@@ -122,7 +138,8 @@ def grow(
         if spots[condition] == LISTED:
             spots[condition] = _WORD * conditions.by_row.shape[1] + condition
     sizes, spent = conditions.sizes, filled(len(spots), False)
-    left, leaking, count = _count_both(good, good), _count_both(bad, bad), 0
+    left, leaking, count = _narrow(good, goal, lost), _narrow(bad, forbidden, lost), 0
+    by_row, owners, batch = conditions.by_row, conditions.owners, np.empty(_BATCH, np.uint32)
     while leaking:
         worth = math.log((left + leaking) / left) if by_gain else 1.0  # the most merit that one kept row can add
         best, most = -1, _LEAST_GAIN
@@ -140,11 +157,13 @@ def grow(
             break
         spent[best], block = True, _block(conditions, best)
         # A condition that rules out nothing forbidden would only lose rows of the goal.
-        still_leaking = _count_both(bad, block)
+        still_leaking = _narrow(bad, block, lost)
         if still_leaking < leaking:
-            kept = keeps[spots[best]]
-            _narrow(conditions, good, keeps, block, 2 * kept < left, lost)
-            _narrow(conditions, bad, leaks, block, 2 * still_leaking < leaking, lost)
+            if by_gain:
+                _recount(by_row, owners, bad, lost, 2 * still_leaking < leaking, leaks, batch)
+            kept = _narrow(good, block, lost)
+            if kept < left:
+                _recount(by_row, owners, good, lost, 2 * kept < left, keeps, batch)
             left, leaking = kept, still_leaking
             chosen[count] = best
             count += 1
@@ -152,25 +171,22 @@ def grow(
 
 
 @inline
-def _count_both(bits: Ints, others: Ints) -> int:
-    total = 0
-    for word in range(len(bits)):
-        total += count_bits(bits[word] & others[word])
-    return total
+def _narrow(rows: Ints, block: Ints, lost: Ints) -> int:
+    """Keep only the rows in `block`, and put the others into `lost`. Return how many stay."""
+    count = 0
+    for word in range(len(rows)):
+        both = rows[word] & block[word]
+        lost[word], rows[word] = rows[word] ^ both, both
+        count += count_bits(both)
+    return count
 
 
 @inline
-def _narrow(conditions: Conditions, bits: Ints, counts: Ints, block: Ints, few_stay: bool, lost: Ints) -> None:
-    """Keep only the rows in `block`. Count those anew if few stay, or else take the lost ones off any `counts`."""
-    any_lost = 0
-    for word in range(len(bits)):
-        lost[word] = bits[word] & ~block[word]
-        any_lost |= lost[word]
-        bits[word] &= block[word]
-    if len(counts) and any_lost:
-        for spot in range(len(counts) if few_stay else 0):
-            counts[spot] = 0
-        count_in(conditions, bits if few_stay else lost, 1 if few_stay else -1, counts)
+def _recount(by_row: Ints, owners: Ints, rows: Ints, lost: Ints, few_stay: bool, counts: Ints, batch: Ints) -> None:
+    """Count the rows anew if few stay, or else take the lost ones off."""
+    for spot in range(len(counts) if few_stay else 0):
+        counts[spot] = 0
+    _count_in(by_row, owners, rows if few_stay else lost, 1 if few_stay else -1, counts, batch)
 
 
 @kernel
@@ -199,11 +215,11 @@ def shorten(conditions: Conditions, forbidden: Ints, chosen: Ints) -> int:
 
 
 @kernel
-def tally(bits: Ints, uses: Ints, change: int) -> int:
-    """Add `change` to the `uses` of the rows in `bits`, and return the lowest of them."""
+def tally(rows: Ints, uses: Ints, change: int) -> int:
+    """Add `change` to the `uses` of `rows`, and return the lowest of them."""
     lowest = 1 << 62
-    for word in range(len(bits)):
-        rest = bits[word]
+    for word in range(len(rows)):
+        rest = rows[word]
         while rest:
             row = 64 * word + count_bits((rest & -rest) - 1)
             uses[row] += change
