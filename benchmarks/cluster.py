@@ -1,4 +1,4 @@
-"""A table of 50 million rows on two workers of 1 GB, and `compare` on one worker and on two."""
+"""Tables of 50 million rows on two workers of 1 GB, and `compare` on one worker and on two."""
 
 import sys
 import tempfile
@@ -13,8 +13,6 @@ import roughcut as rc
 from benchmarks.common import peak_megabytes, print_table, public, timed
 from roughcut.cluster.parts import Passes
 
-PLANTED = ["c0", "c1", "c2", "c29", "c3", "c4"]
-
 
 def write_table(folder, n_files):
     """Files of a million rows. Five columns of four values decide the class, but for ten rows that c29 turns."""
@@ -28,20 +26,42 @@ def write_table(folder, n_files):
         )
 
 
+def write_rare_table(folder, n_files):
+    """Numbers, weights and groups. `z` matters only in the one row of 5,000 whose `kind` is rare."""
+    for number in range(n_files):
+        rng, n_rows = np.random.default_rng(number), 1_000_000
+        a, b, c, z, error, *noise = rng.standard_normal((29, n_rows), np.float32)
+        kind = np.where(rng.random(n_rows) < 1 / 5000, 5, rng.integers(0, 5, n_rows))
+        amount = np.where(kind == 5, 2 * z, 2 * a + b * (c > 0)) + error
+        columns = {"a": a, "b": b, "c": c, "z": z} | {f"noise{place}": cells for place, cells in enumerate(noise)}
+        columns["kind"] = pl.Series([*"pqrst", "rare"])[kind]
+        columns |= {"weight": rng.integers(1, 4, n_rows), "group": rng.integers(0, 100_000, n_rows)}
+        pl.DataFrame(columns | {"amount": amount, "large": amount > 1}).write_parquet(folder / f"{number}.parquet")
+
+
 def workers(count):
     return LocalCluster(
         n_workers=count, threads_per_worker=1, memory_limit="1GB", host="127.0.0.1", dashboard_address=None
     )
 
 
-def large(folder, method):
+def large(job, table, **options):
     with workers(2) as cluster, Client(cluster) as client:
-        table = rc.DaskTable(folder)
         with mock.patch.object(Passes, "futures", autospec=True, side_effect=Passes.futures) as passes:
-            found, seconds = timed(lambda: rc.select(table, method=method, client=client), 1)
-        assert method == "membership" or (sorted(found.selected), found.score) == (PLANTED, 1)
+            found, seconds = timed(lambda: rc.select(table, client=client, **options), 1)
         memory = f"{max(client.run(peak_megabytes).values()):.0f} MB", f"{peak_megabytes():.0f} MB"
-    return f"`{method}`", f"{found.rows:,}", len(found.selected), passes.call_count, f"{seconds:.0f} s", *memory
+    return job, f"{found.rows:,}", ", ".join(found.selected), passes.call_count, f"{seconds:.0f} s", *memory
+
+
+def jobs(folder, n_files):
+    write_table(folder, n_files)
+    yield large("`smallest`", rc.DaskTable(folder), method="smallest")
+    yield large("`quickreduct`", rc.DaskTable(folder), method="quickreduct", keep=["c0", "c1"])
+    yield large("`Greedy(tolerance=0.001)`", rc.DaskTable(folder), model=rc.Pawlak(), search=rc.Greedy(tolerance=0.001))
+    write_rare_table(folder, n_files)
+    yield large("`auto`, classes", rc.DaskTable(folder, "large", ignore=["amount", "weight", "group"]))
+    table = rc.DaskTable(folder, "amount", weights="weight", groups="group", ignore=["large"])
+    yield large("`auto`, numbers with weights and groups", table)
 
 
 def compare_on(count):
@@ -53,8 +73,7 @@ def compare_on(count):
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as name:
-        write_table(Path(name), int(sys.argv[1]) if sys.argv[1:] else 50)
         headings = ["method", "rows", "columns", "passes", "time", "peak of a worker", "of the client"]
-        print_table(headings, (large(Path(name), method) for method in ("smallest", "membership")))
+        print_table(headings, jobs(Path(name), int(sys.argv[1]) if sys.argv[1:] else 50))
     one, two = compare_on(1), compare_on(2)
     print(f"\n`compare`: {one:.1f} s on one worker, {two:.1f} s on two ({two / one:.2f})")

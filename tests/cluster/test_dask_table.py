@@ -8,7 +8,7 @@ import polars as pl
 import pytest
 
 import roughcut as rc
-from roughcut.cluster import dask_table, parts, ranks
+from roughcut.cluster import all_rows, dask_table, parts, ranks
 from roughcut.cluster.census import take_census
 from roughcut.cluster.executor import connected
 from roughcut.cluster.parquet_folder import parquet_slices
@@ -62,9 +62,35 @@ def test_reducts_are_those_of_the_whole_table(client, tmp_path, monkeypatch, mea
         found = rc.select(large, model=model, search=search, client=client)
         assert rc.reducts(whole, model=model).check(found.selected).minimal
         assert (found.score, found.full_score) == pytest.approx((expected.score, expected.full_score))
+        subset = set()
+        for step in found.steps:
+            subset ^= {step.column}
+            assert step.score == pytest.approx(rc.score(whole, subset, model=model))
+        assert subset == set(found.selected)
     assert (len(found.selected), found.optimal, found.rows) == (len(expected.selected), True, 1499)
     assert [column.kind for column in found.columns] == [column.kind for column in expected.columns]
     assert (found.set_aside, codes(found)[0]) == ({"same": "constant", "id": "id"}, "rows-without-class")
+
+
+@pytest.mark.parametrize(
+    ("flips", "options"),
+    [
+        (0, {"method": "quickreduct"}),
+        (0, {"model": rc.Pawlak(measure="entropy"), "search": rc.Greedy(tolerance=0.05), "keep": ["text"]}),
+        (0.6, {"model": rc.Pawlak(measure="pairs"), "search": rc.Greedy(tolerance=0.01, prune=rc.Pawlak())}),
+        (0, {"search": rc.Exact(tolerance=0.02), "ignore": ["c2", "c3", "c4", "copy"], "model": rc.Pawlak()}),
+    ],
+)
+def test_gains_and_tolerances_give_the_steps_of_a_table_in_memory(client, tmp_path, monkeypatch, flips, options):
+    monkeypatch.setattr(all_rows, "_MOST_RECORDS", 5000)
+    frame = mixed(1, flips).assign(y=lambda X: X.y.where(X.text != "a", X.c0))
+    expected = rc.select(rc.DecisionTable(frame, "y"), **options)
+    found = rc.select(rc.DaskTable(as_folder(frame, tmp_path, 2)), client=client, **options)
+    assert len(expected.steps) >= 2
+    assert [(step.action, step.column) for step in found.steps] == [(s.action, s.column) for s in expected.steps]
+    assert [step.score for step in found.steps] == pytest.approx([step.score for step in expected.steps])
+    assert (found.full_score, found.binned) == (pytest.approx(expected.full_score), ["real"])
+    assert (found.stop_reason, found.optimal, found.search) == (expected.stop_reason, expected.optimal, expected.search)
 
 
 def test_a_column_that_ten_rows_need_with_a_worker_killed(client, tmp_path):
@@ -99,7 +125,7 @@ def test_bins_are_those_of_the_whole_table(client, tmp_path):
     }
     slices = parquet_slices(as_folder(pd.DataFrame(columns).assign(y=np.arange(9000) % 2), tmp_path))[1]
     with connected(client) as cluster:
-        passes = Passes(slices, "y", cluster, Pool(1))
+        passes = Passes(slices, parts.Roles("y"), cluster, Pool(1))
         found = ranks.equal_frequency_cuts(passes, take_census(passes, list(columns), {})[1])
     for name, values in columns.items():
         assert found[name].tolist() == equal_frequency_cuts(values, 10).tolist(), name
@@ -135,7 +161,7 @@ def test_command_and_refusals(client, cli, tmp_path):
     for arguments, message in [
         ([], "--scheduler local"),
         (["--method", "farnemf"], "Neighborhood needs all rows"),
-        (["--method", "quickreduct"], "not the gains"),
+        (["--method", "genetic"], "a pass over the table for each"),
         (["--method", "smallest", "--set", "model.discretizer=mdl"], "default bins"),
     ]:
         assert message in cli("select", "parts", *arguments).err
@@ -159,7 +185,7 @@ def test_odd_columns_and_folders(client, tmp_path):
         {},
     )
     with pytest.raises(rc.RoughcutError, match="looks continuous"):
-        rc.select(rc.DaskTable(tmp_path / "run=3", "age"), client=client)
+        rc.select(rc.DaskTable(tmp_path / "run=3", "age"), method="smallest", client=client)
     with pytest.raises(rc.RoughcutError, match="Unknown measure"):
         rc.select(large, model=rc.Pawlak(measure="zz"), client=client)
     with pytest.raises(rc.RoughcutError, match="DaskTable"):

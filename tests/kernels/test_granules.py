@@ -23,7 +23,13 @@ def problem(seed, n_rows, n_classes):
 
 def fitted(rows, n_classes, sample, held):
     shape = 3, tables.TESTS
-    plan = choosing.Plan(np.full(shape, choosing.FREE), np.zeros(shape, np.uint64), np.array([0.3, 1, 0.5]), 0)
+    plan = choosing.Plan(
+        np.full(shape, choosing.FREE),
+        np.zeros(shape, np.uint64),
+        np.array([0.3, 1, 0.5]),
+        0,
+        np.empty((3, 8 * (n_classes if n_classes > 2 else 1)), np.float32),
+    )
     state = np.full((n_classes if n_classes > 2 else 1, len(rows.y)), {0: 0, 2: 1}.get(n_classes) or 0, np.float32)
     state += 1 / n_classes if n_classes > 2 else 0
     choosing.fit_tables(rows, np.arange(3), plan, sample, held.start, held.stop, state)

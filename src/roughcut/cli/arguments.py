@@ -56,13 +56,15 @@ def open_folder(folder: Path, given: TableOptions) -> "DaskTable":
     """A folder of Parquet files, as a table that stays there."""
     from roughcut.cluster.dask_table import DaskTable
 
-    if given.weight or given.group or given.time or given.task not in (None, "classification"):
-        raise RoughcutError("A folder on Dask takes classes, without --weight, --group or --time. Use one file.")
+    if given.time:
+        raise RoughcutError("--time is for one file. A folder on Dask has no folds that it could order.")
     if given.transpose or given.labels:
         raise RoughcutError("--transpose and --labels are for one file, not for a folder.")
     if given.ordered:
         raise RoughcutError("--ordered is for one file. In a folder, store the column as a Polars Enum.")
-    return DaskTable(folder, **_columns_of(given, DaskTable(folder).all_names))
+    names = DaskTable(folder).all_names
+    weights, groups = (None if text is None else column_name(text, names) for text in (given.weight, given.group))
+    return DaskTable(folder, task=given.task, weights=weights, groups=groups, **_columns_of(given, names))
 
 
 def _columns_of(given: TableOptions, names: Sequence[str]) -> dict[str, Any]:

@@ -1,38 +1,38 @@
-"""The first pass over a large table: its classes, and the profile of each column."""
+"""The first pass over a large table: its target, and the profile of each column."""
 
 import math
 import operator
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial, reduce
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from roughcut.cluster.parts import Part, Passes
+from roughcut.cluster.parts import Part, Passes, Roles
 from roughcut.errors import RoughcutError
-from roughcut.kernels.arrays import Array, Ints
+from roughcut.kernels.arrays import Array, Floats, Ints
 from roughcut.table.column import Column
 from roughcut.table.convert import FLOAT_EXACT, as_kind
 from roughcut.table.hashing import mixed, plain_label, whole_codes
+from roughcut.table.predictor import places_among
 from roughcut.table.profile import SKETCH_SIZE, ColumnProfile, Kind
+from roughcut.table.roles import NO_WEIGHT
 from roughcut.table.sampling import class_quotas
 
 _MOST_CLASSES = 10_000  # whose counts are gathered from each partition
-_NEEDS_CLASSES = (
-    "The target {!r} looks continuous, and a DaskTable needs classes. Declare it categorical if it holds classes, "
-    "or read a sample of the rows into a DecisionTable."
-)
 _SKETCH_ERROR = 1.15  # ten standard errors of an estimated count of values
 
 
 @dataclass
 class Census:
-    """`counts` has the rows of each class, by partition."""
+    """`counts` has the rows of each class by partition, and `masses` its weight. Numbers count as one class."""
 
+    target: ColumnProfile
     classes: list[Any]
     counts: Ints
+    masses: Floats
+    n_classless: int
 
     @property
     def n_rows(self) -> int:
@@ -40,11 +40,10 @@ class Census:
 
     def class_numbers(self, target: Column) -> Ints:
         """The position in `classes` of each row's class."""
-        places = {str(label): place for place, label in enumerate(self.classes)}
-        return np.array([places[str(plain_label(label))] for label in target.labels], np.int64)[target.values]
+        return places_among(target, self.classes) if self.classes else np.zeros(len(target.values), np.int32)
 
     def stratified(self, passes: Passes, names: Sequence[str], most: int, seed: int) -> list[list[Column]]:
-        """The class and `names` of at most about `most` random rows, with the classes as equal as can be."""
+        """The target and `names` of at most about `most` random rows, with the classes as equal as can be."""
         rng, ends = np.random.default_rng(seed), self.counts.cumsum(axis=0)
         wanted = []
         for label, quota in enumerate(class_quotas(ends[-1], most)):
@@ -62,41 +61,59 @@ def _drawn(census: Census, names: Sequence[str], wanted: list[tuple[Ints, Ints]]
     picks = [
         np.flatnonzero(classes == label)[turns[parts == part.number]] for label, (parts, turns) in enumerate(wanted)
     ]
-    rows = np.sort(np.concatenate(picks))
-    return [part.target.take(rows), *(part.column(name).take(rows) for name in names)]
+    return part.take(names, np.sort(np.concatenate(picks)))
 
 
 def take_census(
     passes: Passes, names: Sequence[str], kinds: Mapping[str, Kind]
-) -> tuple[Census, dict[str, ColumnProfile], int]:
-    """The classes, the profiles of `names`, and the number of rows without a class. `kinds` are those declared."""
-    tallies, targets, parts = zip(*passes.results(names, partial(_look, names, kinds)), strict=True)
+) -> tuple[Census, dict[str, ColumnProfile]]:
+    """The target, and the profiles of `names`. `kinds` are those declared; that of the target gives the task."""
+    looks: list[_Look] = passes.results(names, partial(_look, names, kinds))
+    census = _census_of(looks, passes.roles)
+    sums = (reduce(operator.add, (look.profiles[name] for look in looks)) for name in names)
+    return census, {each.name: _settled(passes, _as_codes_if_merged(passes, each)) for each in sums}
+
+
+class _Look(NamedTuple):
+    """What one partition holds."""
+
+    target: ColumnProfile
+    tallies: dict[Any, tuple[int, float]] | None  # the rows and the weight of each value, unless they are too many
+    mass: float
+    n_classless: int
+    profiles: dict[str, ColumnProfile]
+
+
+def _look(names: Sequence[str], kinds: Mapping[str, Kind], part: Part) -> _Look:
+    target, weights, tallies = as_kind(part.target, kinds.get(part.target.name)), part.weights(), None
+    if target.profile.distinct <= _MOST_CLASSES:
+        classes = as_kind(target, "categorical")
+        sizes = zip(np.bincount(classes.values).tolist(), np.bincount(classes.values, weights).tolist(), strict=True)
+        tallies = dict(zip(map(plain_label, classes.labels), sizes, strict=True))
+    profiles = {name: as_kind(part.column(name), kinds.get(name)).profile.summary() for name in names}
+    return _Look(target.profile.summary(), tallies, float(weights.sum()), part.n_classless, profiles)
+
+
+def _census_of(looks: list[_Look], roles: Roles) -> Census:
+    if not any(look.target.n_rows for look in looks):
+        missing = f"No row has a class: the target {roles.target!r} is missing everywhere."
+        raise RoughcutError(NO_WEIGHT if roles.weights and not any(look.n_classless for look in looks) else missing)
+    target, n_classless = reduce(operator.add, (look.target for look in looks)), sum(x.n_classless for x in looks)
+    tallies = [look.tallies for look in looks if look.tallies is not None]
     labels = {str(label): label for tally in tallies for label in tally}.values()  # 1 and "1" are one class
-    classes = sorted(labels, key=None if len(set(map(type, labels))) == 1 else str)
-    target = replace(reduce(operator.add, targets), distinct=len(classes)) if targets else None
-    if target is None or not classes:
-        raise RoughcutError(f"No row has a class: the target {passes.target!r} is missing everywhere.")
+    if len(tallies) == len(looks):
+        target = replace(target, distinct=len(labels))
     if problem := target.problem_as_target():
         raise RoughcutError(problem)
-    if target.task() != "classification":
-        raise RoughcutError(_NEEDS_CLASSES.format(target.name))
-    spelt = [Counter({str(label): count for label, count in tally.items()}) for tally in tallies]
-    counts = np.array([[each[str(label)] for label in classes] for each in spelt], np.int64)
-    sums = (reduce(operator.add, (part[name] for part in parts)) for name in names)
-    profiles = {each.name: _settled(passes, _as_codes_if_merged(passes, each)) for each in sums}
-    return Census(classes, counts), profiles, target.n_rows - target.present
-
-
-def _look(
-    names: Sequence[str], kinds: Mapping[str, Kind], part: Part
-) -> tuple[dict[Any, int], ColumnProfile, dict[str, ColumnProfile]]:
-    target = part.target
-    if len(target.labels) > _MOST_CLASSES:
-        raise RoughcutError(_NEEDS_CLASSES.format(target.name))
-    tally = dict(zip(map(plain_label, target.labels), np.bincount(target.values).tolist(), strict=True))
-    profiles = {name: as_kind(part.column(name), kinds.get(name)).profile.summary() for name in names}
-    declared = kinds.get(target.name) == "categorical"
-    return tally, as_kind(part.raw_target, "categorical" if declared else None).profile.summary(), profiles
+    if target.task() == "regression" or (target.declared and target.kind != "categorical"):
+        counts = np.array([[look.target.n_rows] for look in looks])
+        return Census(target, [], counts, np.array([sum(look.mass for look in looks)]), n_classless)
+    if len(tallies) < len(looks):
+        raise RoughcutError(f"The target {target.name!r} has over {_MOST_CLASSES:,} classes, too many for a DaskTable.")
+    classes = sorted(labels, key=None if len(set(map(type, labels))) == 1 else str)
+    spelt = [{str(label): sizes for label, sizes in tally.items()} for tally in tallies]
+    sizes = np.array([[each.get(str(label), (0, 0.0)) for label in classes] for each in spelt])
+    return Census(target, classes, sizes[..., 0].astype(np.int64), sizes[..., 1].sum(axis=0), n_classless)
 
 
 def _as_codes_if_merged(passes: Passes, profile: ColumnProfile) -> ColumnProfile:

@@ -1,30 +1,28 @@
 """A decision table that stays in partitions."""
 
-import dataclasses
 import os
 from collections.abc import Iterable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any, Literal
 
-import numpy as np
-
+from roughcut.cluster.all_rows import AllRows
 from roughcut.cluster.census import Census, take_census
 from roughcut.cluster.groups import Coding
 from roughcut.cluster.parquet_folder import parquet_slices
-from roughcut.cluster.parts import Passes
+from roughcut.cluster.parts import Passes, Roles
 from roughcut.cluster.ranks import equal_frequency_cuts
+from roughcut.cluster.rare_rows import RareRowFinder
 from roughcut.cluster.rounds import GrowingSample
+from roughcut.cluster.samples import Assembler
 from roughcut.errors import OutOfTime, RoughcutError, counted
 from roughcut.runtime.pool import Pool
-from roughcut.table import convert
+from roughcut.runtime.settings import check_choice
 from roughcut.table.base import ColumnKey, ColumnKeys, Sample, SamplingPlan, Survey, Table, declared_kinds, find_columns
-from roughcut.table.column import Column
-from roughcut.table.decision_table import DecisionTable
-from roughcut.table.hashing import plain_label
-from roughcut.table.profile import ColumnProfile, Kind
+from roughcut.table.profile import ColumnProfile
+from roughcut.table.roles import OTHER_TASK, inferred_notice
 from roughcut.table.sampling import sampled_notice
-from roughcut.table.target import classless_notice
+from roughcut.table.target import TARGETS, classless_notice
 from roughcut.table.view import View
 
 _FIRST_SAMPLE = 20_000  # rows, whose reduct usually needs few corrections
@@ -34,14 +32,18 @@ _TOO_LATE = "The time limit ended before a sample was drawn from the table. Allo
 class DaskTable(Table):
     """A table larger than memory, for `select` with a `client`. Its rows never gather in one place.
 
-    It serves the method "auto", and `Pawlak` under `Greedy()` or `Exact()`.
+    It serves the method "auto", and `Pawlak` under `Greedy` or `Exact`.
 
     Parameters
     ----------
     data : Dask data frame, or path
         A path is a folder of Parquet files, or one such file, that every worker can read.
     target : name or position, optional
-        The class column; by default the last. The key of folders named ``key=value`` is never the default.
+        The column to decide; by default the last. The key of folders named ``key=value`` is never the default.
+    task : "classification" or "regression", optional
+        As for `DecisionTable`.
+    weights, groups : name or position, optional
+        The columns that hold them, as for `DecisionTable`.
     categorical, numeric, ignore : list of names or positions
         As for `read_table`.
 
@@ -62,6 +64,9 @@ class DaskTable(Table):
         data: Any,
         target: ColumnKey | None = None,
         *,
+        task: str | None = None,
+        weights: ColumnKey | None = None,
+        groups: ColumnKey | None = None,
         categorical: ColumnKeys | Literal["all"] = None,
         numeric: ColumnKeys = None,
         ignore: ColumnKeys = None,
@@ -80,11 +85,24 @@ class DaskTable(Table):
         self.names = tuple(name for name in names if name != self.target)
         if not self.names:
             raise RoughcutError("The table has no column to select from, besides the class.")
-        self.ignored = frozenset(names[position] for position in find_columns(ignore, names)) - {self.target}
+        roles = [None if key is None else names[find_columns(key, names)[0]] for key in (weights, groups)]
+        if self.target in roles:
+            raise RoughcutError(f"Column {self.target!r} is the target, so it cannot hold weights or groups.")
+        self._roles = Roles(self.target, *roles)
+        ignored = [names[position] for position in find_columns(ignore, names)]
+        self.ignored = frozenset([*ignored, *self._roles.names()]) - {self.target}
         self._kinds = declared_kinds(names, categorical, numeric, self.target)
+        self.needs = [need for need, name in zip(("weights", "groups"), roles, strict=True) if name is not None]
+        if task is None:
+            if self._kinds.get(self.target) == "numeric":  # which says nothing of the task
+                del self._kinds[self.target]
+        else:
+            self.task = check_choice("task", task, TARGETS)
+            self._kinds[self.target] = "numeric" if task == "regression" else "categorical"
+            self.needs += ["regression"] if task == "regression" else []
 
     def __repr__(self) -> str:
-        return f"DaskTable({counted(len(self.names), 'column')}, classes in {self.target!r})"
+        return f"DaskTable({counted(len(self.names), 'column')}, target {self.target!r})"
 
     def view(self, positions: Iterable[int] | None = None) -> View:
         raise RoughcutError("This needs a DecisionTable, in memory. Only select takes a DaskTable.")
@@ -96,19 +114,27 @@ class DaskTable(Table):
         if plan.obstacle:
             raise RoughcutError(
                 f"This cannot run on a table larger than memory: {plan.obstacle}. Use the method 'auto', "
-                "'discernibility' or 'smallest', or Pawlak() with Greedy() or Exact()."
+                "'quickreduct', 'discernibility' or 'smallest', or Pawlak() with Greedy or Exact."
             )
+        if self.needs and not plan.rows:
+            raise RoughcutError(f"Pawlak cannot use {self.needs[0]}. Select with the method 'auto', or give none.")
         if client is None:
             raise RoughcutError("A table in partitions needs a Dask cluster: pass client=, or --scheduler local.")
 
     def survey(self, ignore: ColumnKeys, plan: SamplingPlan, cluster: Any, pool: Pool) -> Survey:
-        passes, left_out = Passes(self._data, self.target, cluster, pool), self.left_out(ignore)
+        passes, left_out = Passes(self._data, self._roles, cluster, pool), self.left_out(ignore)
         names = {position: name for position, name in enumerate(self.names) if position not in left_out}
         pool.report("surveying the table")
         try:
-            census, by_name, n_classless = take_census(passes, list(names.values()), self._kinds)
+            census, by_name = take_census(passes, list(names.values()), self._kinds)
         except OutOfTime:
             raise RoughcutError(_TOO_LATE) from None
+
+        if not census.classes and not plan.rows:
+            raise RoughcutError(
+                f"Pawlak needs classes, but the target {self.target!r} looks continuous. Select with the method "
+                f"'auto', or group its values into classes. {OTHER_TASK}"
+            )
 
         def draw(usable: Sequence[int], seed: int) -> Sample:
             try:
@@ -117,22 +143,24 @@ class DaskTable(Table):
                 raise RoughcutError(_TOO_LATE) from None
 
         profiles = {position: by_name[name] for position, name in names.items()}
-        return Survey(census.n_rows, profiles, classless_notice(n_classless, self.target), draw)
+        notices, reason = classless_notice(census.n_classless, self.target), None
+        if self.target not in self._kinds:
+            held = counted(len(census.classes), "class") if census.classes else "many different numbers"
+            notices, reason = notices + inferred_notice(census.target), f"the target {self.target!r} holds {held}"
+        return Survey(census.n_rows, profiles, notices, draw, reason)
 
     def _draw(
         self, passes: Passes, census: Census, profiles: dict[str, ColumnProfile], plan: SamplingPlan, seed: int
     ) -> Sample:
         """A sample of the columns that have `profiles`."""
         passes.pool.report("drawing a sample")
-        parts = census.stratified(passes, list(profiles), plan.rows or _FIRST_SAMPLE, seed)
-        pieces = dict(zip([self.target, *profiles], zip(*parts, strict=True), strict=True))
-        orders = {name: _one_order(pieces[name]) for name, profile in profiles.items() if profile.ordered}
+        assembler = Assembler(self.names, self._roles, census, profiles)
+        parts = census.stratified(passes, assembler.fetched, plan.rows or _FIRST_SAMPLE, seed)
+        view = assembler.stratified(parts)
         if plan.rows:
-            kinds: list[Kind] = ["categorical", *(profile.kind for profile in profiles.values())]
-            joined = map(_joined, pieces.values(), kinds)
-            view = self._as_view([dataclasses.replace(column, levels=orders.get(column.name, ())) for column in joined])
-            return Sample(view, is_whole=False, warnings=sampled_notice(view.n_rows, census.n_rows))
-        if many := [name for name in orders if not profiles[name].is_discrete()]:
+            finder = RareRowFinder(passes, assembler, view, seed) if view.n_rows < census.n_rows else None
+            return Sample(view, False, sampled_notice(view.n_rows, census.n_rows), find_rare_rows=finder)
+        if many := [name for name, profile in profiles.items() if profile.ordered and not profile.is_discrete()]:
             raise RoughcutError(
                 f"Column {many[0]!r} has so many ordered levels that they need bins, which a DaskTable finds only for "
                 "numbers. Store its ranks as numbers, or name it in categorical to keep its levels apart."
@@ -141,35 +169,8 @@ class DaskTable(Table):
         categorical = {name for name, profile in profiles.items() if profile.kind == "categorical"}
         cuts = equal_frequency_cuts(passes, {name: each for name, each in profiles.items() if not each.is_discrete()})
         coding = Coding(census, categorical, cuts)
-        return GrowingSample(passes, coding, list(profiles), plan.measures, parts, self._as_view)
-
-    def _as_view(self, columns: list[Column]) -> View:
-        """Of some columns, and the target. The others are there as blanks, so that positions hold."""
-        given = {column.name: column for column in columns}
-        blank = np.zeros(len(columns[0].values), np.uint8)
-        every = [given.get(name) or Column(name, "categorical", blank) for name in (*self.names, self.target)]
-        loaders: list[convert.Loader] = [partial(dataclasses.replace, column, declared=True) for column in every]
-        sample = DecisionTable(convert.Loaders([column.name for column in every], loaders), self.target)
-        return sample.view(position for position, name in enumerate(self.names) if name in given)
-
-
-def _one_order(pieces: Sequence[Column]) -> tuple[Any, ...]:
-    """The levels that every piece of an ordered column declares."""
-    orders = {piece.levels for piece in pieces if piece.labels}
-    if len(orders) > 1:
-        raise RoughcutError(
-            f"The partitions declare different ordered categories for column {pieces[0].name!r}. "
-            "Give them the same, or name it in categorical."
-        )
-    return orders.pop() if orders else ()
-
-
-def _joined(pieces: Sequence[Column], kind: Kind) -> Column:
-    """The pieces of a column, end to end."""
-    pieces = [convert.as_kind(piece, kind) for piece in pieces]
-    if kind != "categorical":
-        return Column(pieces[0].name, kind, np.concatenate([piece.floats() for piece in pieces]))
-    cells: list[Any] = []
-    for piece in pieces:
-        cells += np.array([*map(plain_label, piece.labels), None], object)[piece.values].tolist()
-    return convert.as_categorical(convert.one_column(cells, pieces[0].name))
+        sample = Sample(view, is_whole=False)
+        if not plan.every_score:
+            sample = GrowingSample(passes, coding, list(profiles), plan.measures, parts, assembler.of_columns)
+        sample.model_of_all_rows = partial(AllRows, passes, coding, profiles)
+        return sample

@@ -18,6 +18,7 @@ from roughcut.cluster.parts import Part, Passes, places_in
 from roughcut.kernels.arrays import Array, Floats, Ints
 from roughcut.table.column import Column
 from roughcut.table.convert import as_kind
+from roughcut.table.discrete import coded
 from roughcut.table.hashing import label_hashes, mixed, whole_codes
 
 _WITNESSES = 1000  # blocks, of which two rows each join the sample
@@ -41,6 +42,16 @@ class Coding:
         values = as_kind(column, "numeric").values
         cells = self.cuts[column.name].searchsorted(values) if column.name in self.cuts else values
         return np.where(np.isnan(values), _GAP, whole_codes(cells))
+
+    def numbered(self, column: Column) -> tuple[Array, Ints]:
+        """Other codes of the same blocks, as a few different ones and the position among those of each cell."""
+        if column.name in self.cuts:
+            cuts = self.cuts[column.name]
+            return np.arange(len(cuts) + 2, dtype=np.uint64), coded(as_kind(column, "numeric").floats(), cuts).values
+        if column.name not in self.categorical:
+            column = as_kind(column, "numeric")
+        column = as_kind(column, "categorical")
+        return np.append(label_hashes(column.labels), _GAP), column.values
 
 
 def row_keys(columns: Iterable[Array], n_rows: int, salt: int) -> Array:
@@ -130,7 +141,7 @@ def _records(coding: Coding, part: Part) -> dict[str, Array]:
 
 
 def _keys(coding: Coding, names: Sequence[str], salt: int, part: Part) -> Array:
-    return row_keys((coding.codes(part.column(name)) for name in names), len(part.target.values), salt)
+    return row_keys((coding.codes(part.column(name)) for name in names), part.n_rows, salt)
 
 
 def _by_subset(coding: Coding, subset: list[str], salt: int, part: Part) -> Array:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -10,56 +10,84 @@ import polars as pl
 from roughcut.cluster.executor import Cluster
 from roughcut.cluster.parquet_folder import Slice
 from roughcut.errors import RoughcutError, first_line
-from roughcut.kernels.arrays import Array, Ints
+from roughcut.kernels.arrays import Array, Floats, Ints
 from roughcut.runtime.pool import Pool
 from roughcut.table import convert
 from roughcut.table.column import Column
+from roughcut.table.roles import weighed_rows
 
 _BUCKET = 1_000_000  # records that a worker groups at once
 
 
-class Part:
-    """A partition in a worker's memory. Its rows are those that have a class."""
+class Roles(NamedTuple):
+    """The columns that every pass reads."""
 
-    def __init__(self, number: int, frame: Any, target: str) -> None:
-        self.number = number
+    target: str
+    weights: str | None = None
+    groups: str | None = None
+
+    def names(self) -> list[str]:
+        return [name for name in self if name is not None]
+
+
+class Part:
+    """A partition in a worker's memory. Its rows are those that have a target, and some weight."""
+
+    def __init__(self, number: int, frame: Any, roles: Roles) -> None:
+        self.number, self._roles = number, roles
         self._loaders = dict(zip(*convert.column_loaders(frame, convert.MAX_CELLS), strict=True))
-        self.raw_target = self._loaders[target]()
-        self.target = convert.as_categorical(self.raw_target)
-        self.n_classless = int(self.target.missing().sum())
-        self._rows = ~self.target.missing()
-        self.target = self.target.take(self._rows)
+        target, weights, groups = (None if name is None else self._loaders[name]() for name in roles)
+        assert target is not None
+        present = ~target.missing()
+        try:
+            self._rows = weighed_rows(present, weights and convert.as_numeric(weights), groups)
+        except RoughcutError as error:
+            raise RoughcutError(f"In partition {number + 1}: {error}") from None
+        self.n_rows, self.n_classless = int(self._rows.sum()), len(present) - int(present.sum())
+        self.target = self._kept(target)
 
     def column(self, name: str) -> Column:
         """It is converted anew each time, so that only one column at a time takes extra memory."""
-        column = self._loaders[name]()
-        return column.take(self._rows) if self.n_classless else column
+        return self._kept(self._loaders[name]())
+
+    def weights(self) -> Floats:
+        """Of each row."""
+        name = self._roles.weights
+        return np.ones(self.n_rows) if name is None else convert.as_numeric(self.column(name)).floats()
+
+    def take(self, names: Sequence[str], rows: Ints) -> list[Column]:
+        """The target and `names`, on some rows."""
+        return [self.target.take(rows), *(self.column(name).take(rows) for name in names)]
+
+    def _kept(self, column: Column) -> Column:
+        return column if self.n_rows == len(self._rows) else column.take(self._rows)
 
 
-def _visit(function: Callable[[Part], Any], number: int, names: list[str], source: Any) -> Any:
+def _visit(function: Callable[[Part], Any], number: int, roles: Roles, names: list[str], source: Any) -> Any:
     try:
         frame = source.read(names) if isinstance(source, Slice) else source
     except (pl.exceptions.PolarsError, OSError) as error:
         raise RoughcutError(f"A worker cannot read {str(source.path)!r} ({first_line(error)}).") from None
-    return function(Part(number, frame, names[0]))
+    return function(Part(number, frame, roles))
 
 
 class Passes:
     """Runs a function on each partition, read anew each time with only the columns that it needs."""
 
-    def __init__(self, data: Any, target: str, cluster: Cluster, pool: Pool) -> None:
-        self._data, self.target = data, target
+    def __init__(self, data: Any, roles: Roles, cluster: Cluster, pool: Pool) -> None:
+        self._data, self.roles, self.target = data, roles, roles.target
         self.cluster, self.pool = cluster, pool
 
     def futures(
         self, names: Sequence[str], function: Callable[[Part], Any], only: Iterable[int] | None = None
     ) -> list[Any]:
         """The results stay on the workers."""
-        wanted, sources = [self.target, *names], self._data
+        wanted, sources = list(dict.fromkeys([*self.roles.names(), *names])), self._data
         if not isinstance(sources, list):
             sources = sources[[key for key in sources.columns if str(key) in wanted]].to_delayed()
         numbers = range(len(sources)) if only is None else only
-        return [self.cluster.submit(partial(_visit, function, number, wanted), sources[number]) for number in numbers]
+        visits = {number: partial(_visit, function, number, self.roles, wanted) for number in numbers}
+        return [self.cluster.submit(visit, sources[number]) for number, visit in visits.items()]
 
     def results(
         self, names: Sequence[str], function: Callable[[Part], Any], only: Iterable[int] | None = None
@@ -91,9 +119,8 @@ def _piece(records: Array, bucket: int, count: int) -> Array:
 
 def places_in(part: Part) -> Ints:
     """What names a row of the whole table: its partition in the high half, and its position there in the low."""
-    return np.arange(len(part.target.values)) + (part.number << 32)
+    return np.arange(part.n_rows) + (part.number << 32)
 
 
 def _rows_at(names: Sequence[str], places: Ints, part: Part) -> list[Column]:
-    rows = places[places >> 32 == part.number] & 0xFFFFFFFF
-    return [part.target.take(rows), *(part.column(name).take(rows) for name in names)]
+    return part.take(names, places[places >> 32 == part.number] & 0xFFFFFFFF)

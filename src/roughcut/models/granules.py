@@ -1,6 +1,5 @@
 """Cross-fitted sums of small partitions: how well do coarse blocks on a few columns at a time predict new rows?"""
 
-import math
 from dataclasses import dataclass
 from functools import cached_property, lru_cache, partial
 from typing import ClassVar
@@ -19,6 +18,7 @@ from roughcut.table import teams
 from roughcut.table.evidence import chi_squared_tail, discoveries
 from roughcut.table.grouping import inflation, joint_inflation
 from roughcut.table.markers import find_markers, marker_notices
+from roughcut.table.predictor import Predictor, Standardizer
 from roughcut.table.ranked import Ranked, as_ranked
 from roughcut.table.repeats import repeated_rows
 from roughcut.table.sampling import balanced_sample, sampled_notice
@@ -28,8 +28,6 @@ _SCREENED_CELLS = 262_144  # rows × outputs. They show any gain that is worth a
 _MOST_FITTED = 192  # columns of a subset, those best alone. A whole fit has only so many tests
 _KEPT_FITS = 3  # the subset, and the two that it is compared with
 _LIGHTEST = 1e-20  # of the mean weight. A lighter one could be 0 in float32
-#: Of a numeric target at each end, that is pulled in. One wild value would otherwise be nearly all of its variance.
-_OUTER_SHARE, _FENCE = 0.01, 1.0
 #: What a column must add to be worth keeping. These trade the two sides best on the working tables: 0.09 points of R²,
 #: or 0.42% of the score, which is about 0.05 points of AUC whether the signal is weak or strong.
 _WORTH_OF_NUMBERS, _WORTH_OF_CLASSES = 0.0009, 0.0042
@@ -87,7 +85,7 @@ class GranulesScorer(Scorer):
             y = target.strata[ranked.rows]
             link = TWO_CLASSES if y.max() == 1 else MANY_CLASSES
         else:
-            y, link = _standardized(target.y)[ranked.rows], NUMBER
+            y, link = Standardizer.of(target.y)(target.y)[ranked.rows], NUMBER
         self._rows = Rows(
             ranked.codes, ranked.sizes, ranked.kinds, link, y.astype(np.float32), weights.astype(np.float32)
         )
@@ -106,6 +104,12 @@ class GranulesScorer(Scorer):
         weights = self._rows.weights.astype(np.float64)
         saved = self._engine.blank.losses.astype(np.float64) - self._fit(subset).losses
         return saved * (weights.sum() / self._total), weights / weights.sum()
+
+    def score_on(self, subset: Subset, rows: Flags) -> float:
+        """The mean of the `row_scores` of some rows of the table."""
+        scores, shares = self.row_scores(subset)
+        shares = shares * rows[self._ranked.rows]
+        return float(scores @ shares / shares.sum())
 
     def class_scores(self, subset: Subset) -> Floats:
         target, rows = self.table.target, self._rows
@@ -169,13 +173,23 @@ class GranulesScorer(Scorer):
     def _fit(self, subset: Subset) -> Fit:
         return self._fit_of(frozenset(subset))
 
+    def predictor(self, subset: Subset) -> Predictor:
+        """The fit of `subset` in one fold."""
+        columns = self._fitted_of(frozenset(subset))
+        names = [self.table.names[column] for column in columns]
+        coders = [self._ranked.coders[column] for column in columns]
+        return Predictor(names, coders, self._rows.link, self._engine.guess, self._fit(subset).plans)
+
     def _cross_fit(self, members: frozenset[int]) -> Fit:
+        return self._engine.fit(self._fitted_of(members), self._openers)
+
+    def _fitted_of(self, members: frozenset[int]) -> list[int]:
         columns = sorted(members)
         if len(columns) > _MOST_FITTED:
             gains = self._alone.gains.copy()
             gains[[column for team in self.teams() for column in team]] = np.inf
-            columns = sorted(columns, key=lambda column: -gains[column])[:_MOST_FITTED]
-        return self._engine.fit(columns, self._openers)
+            columns = sorted(sorted(columns, key=lambda column: -gains[column])[:_MOST_FITTED])
+        return columns
 
     def _residuals(self, subset: Subset) -> tuple[Array, Array]:
         """For the first rows: a layer of rows with like predictions, and the held-out slopes of each output."""
@@ -234,14 +248,3 @@ def _weights(weights: Floats, strata: Ints, ranked: Ranked) -> Floats:
         return own
     shares = np.bincount(strata, weights) / weights.sum()
     return np.asarray(own / np.bincount(own_strata, own * ranked.real)[own_strata] * (shares * count)[own_strata])
-
-
-def _standardized(y: Floats) -> Floats:
-    """With values far beyond the outer ones pulled in."""
-    halves = y / 2  # whose differences cannot overflow
-    outer = math.ceil(_OUTER_SHARE * len(y)) if len(y) >= 20 else 0
-    low, high = np.partition(halves, [outer, -1 - outer])[[outer, -1 - outer]]
-    if low < high:
-        halves = halves.clip(low - _FENCE * (high - low), high + _FENCE * (high - low))
-    scaled = (halves - halves.min()) / np.ptp(halves)
-    return np.asarray((scaled - scaled.mean()) / scaled.std())

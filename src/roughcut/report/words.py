@@ -27,6 +27,7 @@ _STOPS = {
     "no-gain": "no column gained enough",
     "one-se": "more columns score no higher, within a standard error",
     "plateau": "more columns add next to nothing",
+    "rare-rows": "more columns add next to nothing, once those that rare rows need are in",
     "in-doubt": "it has all the columns that so few rows cannot rule out",
     "max-iterations": "it ran all its iterations",
     "converged": "several iterations in a row ended with the same columns",

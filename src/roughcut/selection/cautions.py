@@ -40,7 +40,7 @@ def review(problem: Problem | None, outcome: Outcome, aside: Mapping[int, str]) 
 
 def review_on_all_rows(checked: Checked, outcome: Outcome, n_columns: int) -> tuple[float | None, list[Notice]]:
     """As `review`, for an outcome on a sample whose scores say nothing of the table's. They are replaced."""
-    outcome.score, outcome.moves = checked.score, []
+    outcome.score = checked.score
     outcome.history = [Iteration(score, size) for score, size in checked.rounds]
     if checked.finished:
         remedy = "Look for rows that contradict each other."

@@ -17,9 +17,10 @@ from roughcut.selection.bundles import bundles_of, find_groups, solve_bundled
 from roughcut.selection.contract import check_pair, check_scorer, solve
 from roughcut.selection.controls import Controls
 from roughcut.selection.explain import Explainer
+from roughcut.selection.missed_columns import add_missed
 from roughcut.selection.ranking import Ranker
 from roughcut.selection.result import ColumnReport, Selection, Stability
-from roughcut.selection.sampling_plan import plan_for
+from roughcut.selection.sampling_plan import as_planned, plan_for, steps_on_all_rows
 from roughcut.selection.stability import summarize
 from roughcut.selection.steps import finite, steps_of
 from roughcut.table.base import Table, check_table, doubtful_positions
@@ -78,13 +79,17 @@ def run(
         scope = scope_of(table, survey.profiles, controls, keys=model.estimates_errors)
         sample = survey.draw(scope.usable, seed)
         model, model_reason = model.for_table(sample.view)
-        job = _Job(model, search, scope, bundles_of(groups, scope) if groups else None, seed)
+        job = _Job(*as_planned(plan, sample, model, search), scope, bundles_of(groups, scope) if groups else None, seed)
         helpers = cluster if sample.is_whole else None  # a sample is searched sooner than it is sent
         problem, outcome = job.run(sample.view, pool, helpers)
         while not sample.settles(outcome.subset, outcome.stop_reason == "max-features"):
             problem, later = job.run(sample.view, pool)
             if later.stop_reason != "time-limit":  # or else the last whole answer is the better one
                 outcome = later
+        if sample.checked is not None:
+            outcome.moves = steps_on_all_rows(plan, sample, outcome.moves) if sample.checked.finished else []
+        if problem is not None:
+            add_missed(problem, search, outcome, sample, job.bundles or ())
         with pool.extended(_GRACE):
             if sample.checked is None:
                 full_score, notices = cautions.review(problem, outcome, scope.aside)
@@ -103,7 +108,7 @@ def run(
             *sample.warnings,
             *cautions.about_stability(stability, n_halves),
         ]
-        spare_seconds = max(pool.seconds_left(), _GRACE) if sample.checked is None else None
+        spare_seconds = max(pool.seconds_left(), _GRACE) if sample.model_of_all_rows is None else None
     names, kinds, aside = sample.view.names, [str(survey.profiles[position].kind) for position in scope.usable], {}
     for position, reason in scope.aside.items():
         kind = survey.profiles[position].kind if position in survey.profiles else "categorical"
@@ -135,7 +140,7 @@ def run(
         weights=target.weight_column.name if target.weight_column else None,
         groups=target.group_column.name if target.group_column else None,
         time=target.time_column.name if target.time_column else None,
-        choices={key: why for key, why in (("task", table.task_reason), ("model", model_reason)) if why},
+        choices={key: why for key, why in (("task", survey.task_reason), ("model", model_reason)) if why},
         binned=[names[column] for column in problem.scorer.binned] if problem else [],
         rows=survey.n_rows,
         rows_used=problem.scorer.rows_used if problem and sample.checked is None else survey.n_rows,

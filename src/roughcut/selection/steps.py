@@ -9,6 +9,7 @@ from roughcut.selection.result import Step
 _WHY_KEPT = {
     "in-doubt": "so few rows cannot rule it out",
     "min-features": "min_features asks for more columns",
+    "rare-rows": "it matters for rows that are rare in the sample",
     "max-loss": "the validated model needs this many columns",
 }
 

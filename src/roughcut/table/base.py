@@ -4,15 +4,22 @@ import numbers
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from roughcut.errors import Notice, RoughcutError, unknown
 from roughcut.runtime.pool import Pool
 from roughcut.table.profile import ColumnProfile, Kind
 from roughcut.table.view import View
 
+if TYPE_CHECKING:
+    from roughcut.table.predictor import Predictor
+
 ColumnKey = str | int
 ColumnKeys = Iterable[ColumnKey] | ColumnKey | None
+
+#: What a column must explain of some rare rows, as a share of a blind guess's error on a row. On all rows of a large
+#: table the faintest effect is significant, and asking only for that would add nearly every column.
+LARGE_EFFECT = 0.05
 
 
 @dataclass(frozen=True)
@@ -25,6 +32,8 @@ class SamplingPlan:
     rows: int | None = None
     #: Or else: the Pawlak measure that scores a subset, and the one that a reduct must preserve.
     measures: tuple[str, str] = ("", "")
+    #: Whether the search needs each score as it is on all rows, and not just a reduct of them.
+    every_score: bool = False
 
 
 @dataclass
@@ -38,6 +47,17 @@ class Checked:
     rounds: list[tuple[float, int]] = field(default_factory=list)
 
 
+class RareRows(NamedTuple):
+    """Rows that have one value of a column, are few in the sample, and stand out by their residuals."""
+
+    #: Which they are, in words.
+    where: str
+    n_rows: int
+    #: Some of them, and after those some random rows. It has the columns of the sample's view.
+    view: View
+    n_fetched: int
+
+
 @dataclass
 class Sample:
     """The rows to search on. If the scores on them say nothing of the table's, those are in `checked`."""
@@ -46,6 +66,10 @@ class Sample:
     is_whole: bool = True
     warnings: list[Notice] = field(default_factory=list)
     checked: Checked | None = None
+    #: From a Pawlak measure: a model that scores subsets of `view` on all rows of the table.
+    model_of_all_rows: Callable[[str], Any] | None = None
+    #: Of a random sample: from a fit on it, the rare rows of the table that it does not explain.
+    find_rare_rows: "Callable[[Predictor], list[RareRows]] | None" = None
 
     def settles(self, subset: Sequence[int], cut_short: bool) -> bool:
         """Whether a subset found on `view` stands. If not, `view` has grown, and must be searched again."""
@@ -61,6 +85,8 @@ class Survey:
     warnings: list[Notice]
     #: From the positions of the usable columns and the seed.
     draw: Callable[[Sequence[int], int], Sample]
+    #: Why the task is what it is, if the user did not give it.
+    task_reason: str | None
 
 
 class Table(ABC):
@@ -70,8 +96,6 @@ class Table(ABC):
     target: str
     task: str = "classification"
     ignored: frozenset[str]
-    #: Why the task is what it is, if the user did not give it.
-    task_reason: str | None = None
     #: As in `Target`.
     needs: Sequence[str] = ()
 

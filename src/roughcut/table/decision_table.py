@@ -160,6 +160,7 @@ class DecisionTable(Table):
             lambda: _better_target(columns, self.ignored),
         )
         self.warnings += notices
+        #: Why the task is what it is, if the user did not give it.
         self.task_reason = None if task else roles.task_reason(decision)
         #: Where each row was in the input, if some were dropped.
         self.source_rows: Ints | None = kept
@@ -205,7 +206,9 @@ class DecisionTable(Table):
 
     def survey(self, ignore: ColumnKeys, plan: SamplingPlan, cluster: Any, pool: Pool) -> Survey:
         profiles = {position: column.profile for position, column in enumerate(self.columns)}
-        return Survey(self.n_rows, profiles, self.warnings, lambda usable, _: Sample(self.view(usable)))
+        return Survey(
+            self.n_rows, profiles, self.warnings, lambda usable, _: Sample(self.view(usable)), self.task_reason
+        )
 
 
 def _better_target(columns: Sequence[Column], ignored: frozenset[str]) -> str:

@@ -1,6 +1,6 @@
 """A table as one byte a cell, with its rows in the order of their folds: what the granule model reads."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -19,6 +19,17 @@ _ROWS_FOR_CUTS = 20_000
 _EVENING_ROUNDS = 6
 
 
+class Coder(NamedTuple):
+    """How a column was coded: by `cuts` in its numbers, or in the ranks of its `labels` if it has any.
+
+    Without cuts, `codes` has the code of each label, and that of a gap last.
+    """
+
+    cuts: Floats | None
+    labels: tuple[Any, ...] = ()
+    codes: Array = np.zeros(0, np.uint8)
+
+
 class Ranked(NamedTuple):
     """Each fold is shuffled, and padded to whole vectors with rows that are not `real`."""
 
@@ -29,6 +40,7 @@ class Ranked(NamedTuple):
     real: Array
     edges: Ints  # fold k has the rows edges[k]:edges[k + 1]
     groups: Ints | None  # the user's, or else the sets of copies
+    coders: tuple[Coder, ...]
 
 
 def as_ranked(table: View, rows: Ints | None, rng: np.random.Generator, pool: Pool) -> Ranked:
@@ -37,7 +49,7 @@ def as_ranked(table: View, rows: Ints | None, rng: np.random.Generator, pool: Po
     strata = table.target.strata[chosen]
     n_ranks = int(np.clip(len(strata) // _ROWS_PER_RANK, 4, MOST_CODES - 1))
     coded = pool.map(lambda column: _coded(column, chosen, n_ranks), table.columns, 10 * len(strata))
-    codes, sizes, kinds = zip(*coded, strict=True)
+    codes, sizes, kinds, coders = zip(*coded, strict=True)
     given = table.target.groups
     groups = _copies(codes, strata) if given is None else np.unique(given[chosen], return_inverse=True)[1]
     n_folds = min(FOLDS, len(strata) if groups is None else int(groups.max()) + 1)
@@ -50,13 +62,12 @@ def as_ranked(table: View, rows: Ints | None, rng: np.random.Generator, pool: Po
     pool.map(lambda column: codes[column].take(order, out=shuffled[column]), range(len(codes)), 3 * len(order))
     edges = np.cumsum([0, *map(len, padded)])
     places = order if rows is None else rows[order]
-    return Ranked(
-        shuffled, np.array(sizes), np.array(kinds), places, real, edges, None if groups is None else groups[order]
-    )
+    groups = None if groups is None else groups[order]
+    return Ranked(shuffled, np.array(sizes), np.array(kinds), places, real, edges, groups, coders)
 
 
-def _coded(column: Column, rows: Ints | slice, n_ranks: int) -> tuple[Array, int, int]:
-    """The codes, how many there are, and their kind."""
+def _coded(column: Column, rows: Ints | slice, n_ranks: int) -> tuple[Array, int, int, Coder]:
+    """The codes, how many there are, their kind, and how they were made."""
     values = column.values[rows]
     if column.categorical:
         # The commonest get a code each, and the others share the last. No name settles a tie.
@@ -64,14 +75,21 @@ def _coded(column: Column, rows: Ints | slice, n_ranks: int) -> tuple[Array, int
         firsts = np.full(len(column.labels) + 1, len(sample))
         firsts[sample[::-1]] = np.arange(len(sample))[::-1]
         order = np.lexsort((firsts, -np.bincount(values, minlength=len(firsts))))
-        codes = np.minimum(np.argsort(order), MOST_CODES - 1).astype(np.uint8)[values]
-        return codes, int(codes.max()) + 1, CATEGORIES
+        coder = Coder(None, column.labels, np.minimum(np.argsort(order), MOST_CODES - 1).astype(np.uint8))
+        codes = coder.codes[values]
+        return codes, int(codes.max()) + 1, CATEGORIES, coder
     numbers = np.ascontiguousarray(values, np.float64)
     few = column.profile.is_discrete()  # then a rare value deserves its own code, and a sample may lack it
     cuts = rank_cuts(numbers if few else numbers[spread_rows(len(numbers), _ROWS_FOR_CUTS)], n_ranks)
+    codes, has_gaps = ranks_of(numbers, cuts)
+    return codes, len(cuts) + 1 + has_gaps, RANKS_AND_GAP if has_gaps else RANKS, Coder(cuts, column.levels)
+
+
+def ranks_of(numbers: Floats, cuts: Floats) -> tuple[Array, bool]:
+    """How many of under MOST_CODES `cuts` are below each number, with the next code for a gap; and if there is one."""
     codes = np.empty(len(numbers), np.uint8)
     has_gaps = coding.ranks(numbers, np.append(cuts, np.full(MOST_CODES - len(cuts), np.inf)), len(cuts) + 1, codes)
-    return codes, len(cuts) + 1 + has_gaps, RANKS_AND_GAP if has_gaps else RANKS
+    return codes, has_gaps
 
 
 def rank_cuts(values: Floats, n_ranks: int) -> Floats:

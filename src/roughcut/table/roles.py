@@ -7,12 +7,14 @@ import narwhals.stable.v2 as nw
 import numpy as np
 
 from roughcut.errors import Notice, RoughcutError, first_line
-from roughcut.kernels.arrays import Ints
+from roughcut.kernels.arrays import Flags, Ints
 from roughcut.runtime.settings import check_choice
 from roughcut.table.column import Column
 from roughcut.table.convert import as_categorical, as_numeric, number_or_none
+from roughcut.table.profile import ColumnProfile
 from roughcut.table.target import TARGETS, Target, classless_notice
 
+NO_WEIGHT = "All weights are zero, so no row is left."
 OTHER_TASK = "If it holds classes, pass task='classification' (--task classification)."
 
 
@@ -38,15 +40,10 @@ def make_target(
     if not wanted.any():
         raise RoughcutError(f"No row has a class: the target {column.name!r} is missing everywhere.")
     notices = classless_notice(n_rows - int(wanted.sum()), column.name)
-    if weights is not None:
-        weights = as_numeric(weights)
-        _refuse(weights, wanted & ~(np.isfinite(weights.values) & (weights.values >= 0)), "a weight of 0 or more")
-        wanted &= weights.values > 0
-        if not wanted.any():
-            raise RoughcutError("All weights are zero, so no row is left.")
-    if groups is not None:
-        groups = as_categorical(groups)
-        _refuse(groups, wanted & groups.missing(), "a group")
+    weights, groups = weights and as_numeric(weights), groups and as_categorical(groups)
+    wanted = weighed_rows(wanted, weights, groups)
+    if not wanted.any():
+        raise RoughcutError(NO_WEIGHT)
     if time is not None:
         time = _in_order(time)
         _refuse(time, wanted & time.missing(), "a time")
@@ -59,10 +56,25 @@ def make_target(
     if problem := column.profile.problem_as_target():
         raise RoughcutError(problem + hint())
     target = TARGETS[task or column.profile.task()](column, weights, groups, time)
-    if task is None and not target.classes and column.kind == "numeric" and column.profile.whole:
-        message = f"The target {column.name!r} holds {column.profile.distinct:,} different whole numbers"
-        notices.append(Notice("task-inferred", f"{message}, and is taken as a regression. {OTHER_TASK}"))
-    return target, rows, notices
+    return target, rows, notices + (inferred_notice(column.profile) if task is None else [])
+
+
+def weighed_rows(wanted: Flags, weights: Column | None, groups: Column | None) -> Flags:
+    """Those of the `wanted` rows that weigh anything. Each must have a weight, and those that stay a group."""
+    if weights is not None:
+        _refuse(weights, wanted & ~(np.isfinite(weights.values) & (weights.values >= 0)), "a weight of 0 or more")
+        wanted = wanted & (weights.values > 0)
+    if groups is not None:
+        _refuse(groups, wanted & groups.missing(), "a group")
+    return wanted
+
+
+def inferred_notice(target: ColumnProfile) -> list[Notice]:
+    """A warning if a target without a given task is taken as a regression, but might hold classes."""
+    if target.kind != "numeric" or not target.whole or target.task() != "regression":
+        return []
+    message = f"The target {target.name!r} holds {target.distinct:,.0f} different whole numbers"
+    return [Notice("task-inferred", f"{message}, and is taken as a regression. {OTHER_TASK}")]
 
 
 def out_of_order(X: Any, **series: Any) -> list[Notice]:

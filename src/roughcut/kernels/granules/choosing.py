@@ -39,6 +39,7 @@ class Plan(NamedTuple):
     masks: Array  # (tables, TESTS) uint64
     rates: Floats
     first: int  # how many tables came before
+    values: Array  # (tables, outputs × BLOCKS) float32: the corrections, which are filled in
 
 
 @kernel
@@ -73,7 +74,7 @@ def fit_tables(rows: Rows, subset: Ints, plan: Plan, sample_size: int, start: in
             plan.columns[table, test], plan.masks[table, test], chosen[test] = place, mask, subset[place]
             if test < TESTS - 1:
                 n_picked = _split(cells[:count], place, mask, 1 << test, blocks, picked)
-        apply_table(rows, chosen, plan.masks[table], plan.rates[table], start, stop, state)
+        apply_table(rows, chosen, plan.masks[table], plan.rates[table], start, stop, plan.values[table], state)
 
 
 @kernel

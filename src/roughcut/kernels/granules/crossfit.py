@@ -8,7 +8,7 @@ import numpy as np
 
 from roughcut.kernels.arrays import Array, Ints
 from roughcut.kernels.granules.choosing import FREE, Plan, fit_tables
-from roughcut.kernels.granules.tables import MANY_CLASSES, NUMBER, TESTS, TWO_CLASSES, Rows, held_out_losses
+from roughcut.kernels.granules.tables import BLOCKS, MANY_CLASSES, NUMBER, TESTS, TWO_CLASSES, Rows, held_out_losses
 from roughcut.runtime.pool import Pool
 
 #: Tables and their rate. A weak signal is used up in a stretch or two, and a strong one earns the long, bold ones.
@@ -32,6 +32,7 @@ class Fit(NamedTuple):
     states: Array  # (folds, outputs, rows)
     losses: Array
     loss: float
+    plans: tuple[Plan, ...]  # as the first fold filled them in
 
 
 class CrossFit:
@@ -40,10 +41,10 @@ class CrossFit:
     def __init__(self, rows: Rows, edges: Ints, pool: Pool) -> None:
         self.rows, self._pool = rows, pool
         self._folds = [(int(start), int(stop)) for start, stop in pairwise(edges)]
-        guess = _guess(rows)
+        self.guess = guess = _guess(rows)
         states = np.broadcast_to(guess[:, None], (len(self._folds), len(guess), len(rows.y)))
         #: The fit of no columns: one guess for all rows.
-        self.blank = self._advance(states, np.zeros(0, np.int64), None)
+        self.blank = self._advance(Fit(states, np.zeros(0), 0.0, ()), np.zeros(0, np.int64), None)
 
     def fit(self, subset: Sequence[int], openers: Sequence[Opener] = ()) -> Fit:
         """The best fit of `subset` at the end of a stretch. It depends on the set of columns alone."""
@@ -53,12 +54,12 @@ class CrossFit:
             return best
         for opener in openers:
             if {*opener.columns} <= {*subset}:
-                plan = _free_plan(*_OPENING, 0)
+                plan = self._free_plan(*_OPENING, 0)
                 plan.columns[:, : len(opener.columns)] = columns.searchsorted(opener.columns)
                 plan.masks[:, : len(opener.columns)] = np.array(opener.masks, np.uint64)
-                last = self._advance(last.states, columns, plan)
+                last = self._advance(last, columns, plan)
         for n_tables, rate in STRETCHES:
-            last = self._advance(last.states, columns, _free_plan(n_tables, rate, done))
+            last = self._advance(last, columns, self._free_plan(n_tables, rate, done))
             rise = best.loss - last.loss if done else np.inf
             if rise > 0:
                 best = last
@@ -69,40 +70,44 @@ class CrossFit:
 
     def trial(self, fit: Fit, subset: Sequence[int], column: int | None) -> float:
         """The loss after a few more tables, each of which tests `column` first if one is given."""
-        columns, plan = sorted(subset), _free_plan(*TRIAL, 0)
+        columns, plan = sorted(subset), self._free_plan(*TRIAL, 0)
         if column is not None:
             plan.columns[:, 0] = len(columns)
             columns.append(column)
-        return self._advance(fit.states, np.array(columns, np.int64), plan).loss if columns else fit.loss
+        return self._advance(fit, np.array(columns, np.int64), plan).loss if columns else fit.loss
 
     def predictions(self, fit: Fit) -> Array:
         """Each row's held-out number, or probabilities, of shape (outputs, rows)."""
         held = np.hstack([state[:, start:stop] for state, (start, stop) in zip(fit.states, self._folds, strict=True)])
         return held / (1 + held) if self.rows.link == TWO_CLASSES else held
 
-    def _advance(self, before: Array, subset: Ints, plan: Plan | None) -> Fit:
+    def _advance(self, before: Fit, subset: Ints, plan: Plan | None) -> Fit:
         rows = self.rows
-        states, losses = np.empty(before.shape, np.float32), np.empty(len(rows.y), np.float32)
+        states, losses = np.empty(before.states.shape, np.float32), np.empty(len(rows.y), np.float32)
+        plans = [
+            plan._replace(columns=plan.columns.copy(), masks=plan.masks.copy(), values=plan.values.copy())
+            for _ in self._folds
+            if plan
+        ]
 
         def run(fold: int) -> float:
-            states[fold] = before[fold]
-            if plan is not None:
-                own = plan._replace(columns=plan.columns.copy(), masks=plan.masks.copy())
-                fit_tables(rows, subset, own, SAMPLE, *self._folds[fold], states[fold])
+            states[fold] = before.states[fold]
+            if plans:
+                fit_tables(rows, subset, plans[fold], SAMPLE, *self._folds[fold], states[fold])
             return held_out_losses(rows, states[fold], *self._folds[fold], losses)
 
         cost = self.cost(len(subset)) * (len(plan.rates) if plan else 1)
-        return Fit(states, losses, sum(self._pool.map(run, range(len(self._folds)), cost * len(before[0]))))
+        loss = sum(self._pool.map(run, range(len(self._folds)), cost * len(self.guess)))
+        return Fit(states, losses, loss, (*before.plans, *plans[:1]))
+
+    def _free_plan(self, n_tables: int, rate: float, first: int) -> Plan:
+        shape, values = (n_tables, TESTS), np.empty((n_tables, len(self.guess) * BLOCKS), np.float32)
+        return Plan(np.full(shape, FREE, np.int64), np.zeros(shape, np.uint64), np.full(n_tables, rate), first, values)
 
     def cost(self, size: int) -> float:
         """About the nanoseconds that a table of one output takes in one fold."""
         n_rows = len(self.rows.y)
         return 4 * n_rows + size * (2000 + 5 * min(n_rows, SAMPLE))
-
-
-def _free_plan(n_tables: int, rate: float, first: int) -> Plan:
-    shape = n_tables, TESTS
-    return Plan(np.full(shape, FREE, np.int64), np.zeros(shape, np.uint64), np.full(n_tables, rate), first)
 
 
 def _guess(rows: Rows) -> Array:

@@ -4,10 +4,11 @@ import numpy as np
 
 from roughcut.kernels.arrays import Array, Floats, Ints
 from roughcut.kernels.granules.tables import CATEGORIES, MOST_CODES, Rows
-from roughcut.kernels.simd import load, store
+from roughcut.kernels.simd import load, store, widen
 from roughcut.runtime.compiler import kernel
 
 LAYERS = 4
+AT_ONCE = 8
 ALONE, LAYERED, TREND = range(3)
 SHRINKAGE = 2.0  # added to a cell's hessian, so that one odd row makes no large statistic
 
@@ -67,3 +68,13 @@ def _add_trend(cells: Array, part: int, found: Floats) -> None:
         below += own
     found[0] += covariance**2 / (variance + 1e-9)
     found[1] += 1
+
+
+@kernel
+def add_by_cell(cells: Ints, amounts: Array, sums: Floats) -> None:
+    """Add each row of the float32 `amounts`, whose width is a multiple of AT_ONCE, to the row of `sums` of its cell."""
+    width = amounts.shape[1]
+    for row in range(len(cells)):
+        for part in range(0, width, AT_ONCE):
+            at = np.int64(cells[row]) * width + part
+            store(sums, at, load(sums, at, AT_ONCE) + widen(load(amounts, row * width + part, AT_ONCE), np.float64))

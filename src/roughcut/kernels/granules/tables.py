@@ -50,25 +50,39 @@ def slopes_at(link: int, state: Array, rows: Rows, output: int, row: int) -> tup
 
 
 @kernel
-def apply_table(rows: Rows, columns: Ints, masks: Array, rate: float, start: int, stop: int, state: Array) -> None:
-    """Work out a table's corrections from the rows outside ``start:stop``, and apply them to all."""
+def apply_table(
+    rows: Rows, columns: Ints, masks: Array, rate: float, start: int, stop: int, values: Array, state: Array
+) -> None:
+    """Work out a table's corrections, its `values`, from the rows outside ``start:stop``, and apply them to all."""
     n_outputs, n_rows = state.shape
-    blocks, one = np.empty(n_rows, np.uint8), np.uint64(1)
-    a, b, c = rows.codes[columns[0]], rows.codes[columns[1]], rows.codes[columns[2]]
-    first, second, third = masks[0], masks[1], masks[2]
-    for row in range(n_rows):
-        low = (first >> np.uint64(a[row]) & one) | (second >> np.uint64(b[row]) & one) << one
-        blocks[row] = low | (third >> np.uint64(c[row]) & one) << np.uint64(2)
+    blocks = _blocks(rows.codes, columns, masks)
     sums = filled(n_outputs * BLOCKS * 2, 0.0)
     for low, high in ((np.int64(0), start), (stop, n_rows)):
         for tile in range(low, high, _TILE):
             for output in range(n_outputs):
                 _sum_tile(rows, state, blocks, output, tile, min(high, tile + _TILE), sums)
-    values = np.empty(n_outputs * BLOCKS, np.float32)
     for cell in range(len(values)):
         step = rate * sums[2 * cell] / (sums[2 * cell + 1] + RIDGE)
         values[cell] = step if rows.link == NUMBER else np.exp(max(-LARGEST_STEP, min(LARGEST_STEP, step)))
     _correct(rows.link, blocks, values, state)
+
+
+@kernel
+def apply_again(codes: Array, link: int, columns: Ints, masks: Array, values: Array, state: Array) -> None:
+    """Apply fitted tables to other rows."""
+    for table in range(len(values)):
+        _correct(link, _blocks(codes, columns[table], masks[table]), values[table], state)
+
+
+@inline
+def _blocks(codes: Array, columns: Ints, masks: Array) -> Array:
+    blocks, one = np.empty(codes.shape[1], np.uint8), np.uint64(1)
+    a, b, c = codes[columns[0]], codes[columns[1]], codes[columns[2]]
+    first, second, third = masks[0], masks[1], masks[2]
+    for row in range(len(blocks)):
+        low = (first >> np.uint64(a[row]) & one) | (second >> np.uint64(b[row]) & one) << one
+        blocks[row] = low | (third >> np.uint64(c[row]) & one) << np.uint64(2)
+    return blocks
 
 
 @inline

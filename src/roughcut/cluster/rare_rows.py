@@ -1,0 +1,229 @@
+"""The check of a sample's fit on all rows: which rare values of any column have residuals that stand out?
+
+The first pass adds up the residuals in each cell of each column, where a cell is a category, a value, or a range in a
+tail. If some cells stand out, a second pass fetches rows of each, and as many random ones to set beside them.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from roughcut.cluster.census import Census
+from roughcut.cluster.parts import Part, Passes
+from roughcut.cluster.samples import Assembler
+from roughcut.errors import RoughcutError, counted
+from roughcut.kernels.arrays import Array, Floats, Ints, round_up
+from roughcut.kernels.granules.residuals import AT_ONCE, add_by_cell
+from roughcut.kernels.granules.tables import MOST_CODES
+from roughcut.table.base import LARGE_EFFECT, RareRows
+from roughcut.table.column import Column
+from roughcut.table.convert import as_kind
+from roughcut.table.predictor import Predictor, Standardizer, places_among
+from roughcut.table.profile import ColumnProfile
+from roughcut.table.ranked import ranks_of
+from roughcut.table.target import Classes
+from roughcut.table.view import View
+
+_SEEN = 2000  # rows of a cell in the sample, from which the search has judged it
+_FEWEST_ROWS = 100  # of a cell in the table, for a closer look to tell anything
+_FETCHED, _FEWEST_BESIDE = 4000, 1000  # rows of a cell, and random rows that go with those of a small one
+_MOST_LOOKS = 16  # cells that get a closer look, which takes about a second
+_STANDARD_ERRORS = 4  # by which a cell must stand out. Luck passes that in one cell of 15,000
+_MOST_VALUES = 8192  # of a column, that get a cell each
+_TAILS = 0.5 ** np.arange(1, 14)  # the shares of the rows beyond the cuts of any other column of numbers
+_MOST_OUTPUTS = 11  # classes, the heaviest, whose own residuals are summed. Those of all are in the squares
+_CHUNK_CELLS = 2_000_000  # rows × classes that are predicted at once
+# What is summed, with w for the weight, r for the residuals, and e for how far r² exceeds what the fit expects.
+_ROWS, _W, _WE, _WE_SQUARED, _WR_SQUARED, _WR = range(6)
+
+
+class _Cells(NamedTuple):
+    """The cells of a column: its `labels`, or the ranges between its `cuts`. Then come the gaps, and any other."""
+
+    name: str
+    labels: Sequence[Any]
+    cuts: Floats | None = None
+
+    @classmethod
+    def of(cls, column: Column, profile: ColumnProfile) -> "_Cells":
+        """From the sample. A rare number that it lacks is most likely an extreme one."""
+        if column.kind == "categorical":
+            column = as_kind(column, "categorical")
+            commonest = np.argsort(-np.bincount(column.values)[: len(column.labels)], kind="stable")
+            return cls(column.name, [column.labels[code] for code in commonest[:_MOST_VALUES]])
+        values = np.append(column.floats(), profile.extremes)
+        values = values[~np.isnan(values)]
+        distinct = np.unique(values)
+        if len(distinct) < (_MOST_VALUES if profile.whole else MOST_CODES):
+            return cls(column.name, (), distinct[:-1])
+        return cls(column.name, (), np.unique(np.quantile(values, [*_TAILS, *(1 - _TAILS)], method="lower")))
+
+    def size(self) -> int:
+        return len(self.labels if self.cuts is None else self.cuts) + 2
+
+    def in_rows(self, column: Column) -> Ints:
+        """The cell of each row, as int32."""
+        if self.cuts is None:
+            return places_among(column, self.labels)
+        numbers = as_kind(column, "numeric").floats()
+        if len(self.cuts) < MOST_CODES:
+            return ranks_of(numbers, self.cuts)[0].astype(np.int32)
+        return np.where(np.isnan(numbers), len(self.cuts) + 1, self.cuts.searchsorted(numbers)).astype(np.int32)
+
+    def in_words(self, cell: int, rows: Column) -> str:
+        """`rows` are some of those in the cell."""
+        if rows.missing().all():
+            return f"{self.name!r} is missing"
+        if self.cuts is None:
+            value = repr(str(self.labels[cell])) if cell < len(self.labels) else "none of its commoner values"
+            return f"{self.name!r} is {value}"
+        ends = np.array([rows.values.min(), rows.values.max()])
+        low, high = map(str, ends.astype("datetime64[s]")) if rows.kind == "date" else (f"{end:.6g}" for end in ends)
+        return f"{self.name!r} is {low}" if low == high else f"{self.name!r} is from about {low} to {high}"
+
+
+@dataclass
+class _Residuals:
+    """Works out, on a worker, what is summed for each row."""
+
+    predictor: Predictor
+    census: Census
+    standardizer: Standardizer | None
+    strata: Ints  # of each class of the census
+
+    def shares(self) -> Floats:
+        """Of each stratum, in the weight of the whole table."""
+        return np.asarray(np.bincount(self.strata, self.census.masses) / self.census.masses.sum())
+
+    def variance(self) -> float:
+        """The squared residual of a blind guess."""
+        return 1.0 if self.standardizer else float(1 - (self.shares() ** 2).sum())
+
+    def amounts(self, part: Part) -> Array:
+        shares = self.shares()
+        outputs = np.argsort(-shares, kind="stable")[:_MOST_OUTPUTS]
+        amounts = np.zeros((part.n_rows, round_up(_WR + len(outputs), AT_ONCE)), np.float32)
+        codes = self.predictor.codes([part.column(name) for name in self.predictor.names])
+        weights = part.weights() * (self.census.n_rows / self.census.masses.sum())
+        if self.standardizer:
+            truth: Array = self.standardizer(as_kind(part.target, "numeric").floats())
+        else:
+            truth = self.strata[self.census.class_numbers(part.target)]
+        step = max(1, _CHUNK_CELLS // len(shares))
+        for first in range(0, part.n_rows, step):
+            rows = slice(first, first + step)
+            residuals, expected = self._residuals(self.predictor.predict(codes[:, rows]), truth[rows])
+            squares, own, w = (residuals**2).sum(axis=0), amounts[rows], weights[rows]
+            own[:, _ROWS], own[:, _W], own[:, _WE] = 1, w, w * (squares - expected)
+            own[:, _WE_SQUARED], own[:, _WR_SQUARED] = own[:, _WE] ** 2, w * w * squares
+            own[:, _WR : _WR + len(outputs)] = (w * residuals[outputs]).T
+        return amounts
+
+    def _residuals(self, predicted: Array, truth: Array) -> tuple[Array, Any]:
+        """Of shape (outputs, rows), and the sum of their squares that the fit expects, but for a constant."""
+        if self.standardizer:
+            return truth - predicted, 0.0
+        chances = predicted * (self.shares() / self.predictor.shares())[:, None]  # the sample evens the classes out
+        chances /= chances.sum(axis=0)
+        return (truth == np.arange(len(chances))[:, None]) - chances, 1 - (chances**2).sum(axis=0)
+
+
+class _Suspect(NamedTuple):
+    column: int
+    cell: int
+    n_rows: int
+
+
+@dataclass
+class RareRowFinder:
+    """For a random `sample`, which `assembler` made."""
+
+    passes: Passes
+    assembler: Assembler
+    sample: View
+    seed: int
+
+    def __call__(self, predictor: Predictor) -> list[RareRows]:
+        passes, census, target = self.passes, self.assembler.census, self.sample.target
+        cells = [_Cells.of(column, self.assembler.profiles[column.name]) for column in self.sample.columns]
+        if isinstance(target, Classes):
+            labels = Column("", "categorical", np.arange(len(census.classes)), tuple(census.classes))
+            residuals = _Residuals(predictor, census, None, target.stratum_of[places_among(labels, target.classes)])
+        else:
+            residuals = _Residuals(predictor, census, Standardizer.of(target.y), np.zeros(1, np.int64))
+        passes.pool.report("checking the residuals of all rows")
+        futures = passes.futures(self.sample.names, partial(_histograms, residuals, cells))
+        sums = sum(passes.cluster.gather([future], passes.pool)[0] for future in futures)  # one at a time in memory
+        passes.cluster.release()
+        by_column = np.split(sums, np.cumsum([each.size() for each in cells])[:-1])
+        suspects = self._suspects(cells, by_column, LARGE_EFFECT * residuals.variance())
+        return self._fetched(cells, suspects) if suspects else []
+
+    def _suspects(self, cells: list[_Cells], by_column: list[Floats], least: float) -> list[_Suspect]:
+        """The cell that stands out most in each column, the worst first; then the next of each, and so on."""
+        ranked = []
+        for column, sums in enumerate(by_column):
+            seen = np.bincount(cells[column].in_rows(self.sample.columns[column]), minlength=len(sums))
+            effects = _effects(sums)
+            odd = np.flatnonzero((effects >= least) & (sums[:, _ROWS] >= _FEWEST_ROWS) & (seen < _SEEN))
+            losses = effects[odd] * sums[odd, _W]
+            for rank, place in enumerate(np.argsort(-losses, kind="stable")[:_MOST_LOOKS]):
+                ranked.append((rank, -effects[odd[place]], _Suspect(column, odd[place], int(sums[odd[place], _ROWS]))))
+        return [suspect for *_, suspect in sorted(ranked)[:_MOST_LOOKS]]
+
+    def _fetched(self, cells: list[_Cells], suspects: list[_Suspect]) -> list[RareRows]:
+        self.passes.pool.report(f"fetching the rows of {counted(len(suspects), 'rare value')}")
+        wanted = [(cells[each.column], each.cell, _FETCHED / each.n_rows) for each in suspects]
+        fetch = partial(_fetch, self.assembler.fetched, wanted, _FETCHED / self.assembler.census.n_rows, self.seed)
+        beside, *own = zip(*self.passes.results(self.assembler.fetched, fetch), strict=True)
+        rng, found = np.random.default_rng(self.seed), []
+        for suspect, parts in zip(suspects, own, strict=True):
+            n_own, n_beside = (sum(len(part[0].values) for part in each) for each in (parts, beside))
+            kept = np.append(np.ones(n_own, np.bool_), rng.random(n_beside) * n_beside < max(n_own, _FEWEST_BESIDE))
+            try:
+                view = self.assembler.some_of([*parts, *beside], kept)
+            except RoughcutError:  # these rows have one target or one group, so no column can tell anything of them
+                continue
+            rows = view.columns[suspect.column].take(np.arange(n_own))
+            where = cells[suspect.column].in_words(suspect.cell, rows)
+            found.append(RareRows(where, suspect.n_rows, view, n_own))
+        return found
+
+
+def _histograms(residuals: _Residuals, cells: list[_Cells], part: Part) -> Floats:
+    """The sums of each cell, for one column after another."""
+    amounts = residuals.amounts(part)
+    sums = [np.zeros((each.size(), amounts.shape[1])) for each in cells]
+    for each, own in zip(cells, sums, strict=True):
+        add_by_cell(each.in_rows(part.column(each.name)), amounts, own)
+    return np.concatenate(sums)
+
+
+def _effects(sums: Floats) -> Floats:
+    """For each cell of a column, by how much its squared residuals exceed those of all rows; 0 if luck explains it.
+
+    That is the larger of the excess itself, and the square of the residuals' mean, which is the sharper for a shift.
+    """
+    weights, overall = np.maximum(sums[:, _W], np.finfo(np.float32).tiny), sums.sum(axis=0) / sums[:, _W].sum()
+    means = sums / weights[:, None] - overall
+    shifts, excesses = (means[:, _WR:] ** 2).sum(axis=1), means[:, _WE]
+    luck_of_shifts, luck_of_excesses = _STANDARD_ERRORS**2 * sums[:, [_WR_SQUARED, _WE_SQUARED]].T / weights**2
+    return np.asarray(np.maximum(shifts * (shifts > luck_of_shifts), excesses * (excesses**2 > luck_of_excesses)))
+
+
+def _fetch(
+    names: Sequence[str], wanted: list[tuple[_Cells, int, float]], chance: float, seed: int, part: Part
+) -> list[list[Column]]:
+    """Random rows, each with `chance`; then those of each wanted cell, each with its own. No row comes in both."""
+    rng = np.random.default_rng([seed, part.number])
+    picks = [rng.random(part.n_rows) < chance]
+    for cells, cell, own_chance in wanted:
+        inside = cells.in_rows(part.column(cells.name)) == cell
+        picks.append(inside & (rng.random(part.n_rows) < own_chance))
+        picks[0] &= ~picks[-1]
+    taken = np.any(picks, axis=0)
+    columns = part.take(names, np.flatnonzero(taken))
+    return [[column.take(rows[taken]) for column in columns] for rows in picks]

@@ -1,0 +1,75 @@
+"""Columns that a sample of a large table missed, because they matter only for rare rows."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from roughcut.errors import listed
+from roughcut.models.granules import Granules, GranulesScorer
+from roughcut.seam import Move, Notice, Outcome, OutOfTime, Problem, Subset
+from roughcut.searches.greedy import Greedy
+from roughcut.table.base import LARGE_EFFECT, RareRows, Sample
+
+_SHORTLIST = 3  # candidates that are fitted
+_LEVEL = 0.001  # the chance that some column of noise seems to explain the residuals of some rare rows
+
+
+def add_missed(
+    problem: Problem, search: object, outcome: Outcome, sample: Sample, bundles: Sequence[Sequence[int]]
+) -> None:
+    """Check the default's `outcome` on all rows. Add what rare ones need, with its bundle, and say so."""
+    scorer = problem.scorer
+    if sample.find_rare_rows is None or not isinstance(scorer, GranulesScorer):
+        return
+    if not isinstance(search, Greedy) or search.stop != "auto" or outcome.stop_reason == "time-limit":
+        return
+    mates = {column: list(bundle) for bundle in bundles for column in bundle}
+    beyond_limit: list[int] = []
+    try:
+        for rare in sample.find_rare_rows(scorer.predictor(outcome.subset)):
+            needed = _needed(rare, outcome.subset + beyond_limit, problem)
+            columns = list(dict.fromkeys(mate for column in needed for mate in mates.get(column, [column])))
+            if not columns:
+                continue
+            fits = len(outcome.subset) + len(columns) <= problem.max_size
+            if fits:
+                _add(problem, outcome, columns)
+            else:
+                beyond_limit += columns
+            outcome.notices.append(_notice(rare, [problem.table.names[column] for column in columns], fits))
+    except OutOfTime:
+        message = "The time limit ended the check of all rows. These columns suit a sample, and may miss rare rows."
+        outcome.notices.append(Notice("time-limit", message))
+
+
+def _needed(rare: RareRows, subset: Subset, problem: Problem) -> list[int]:
+    """The columns that explain much of the rare rows, beside `subset`, in a table where those are common.
+
+    All of `subset` is fitted anew there, so a column gets no credit for what the sample's fit merely got wrong.
+    """
+    scorer = Granules().bind(rare.view, problem.pool, problem.seed)
+    assert isinstance(scorer, GranulesScorer)
+    rows, chosen = np.arange(rare.view.n_rows) < rare.n_fetched, list(subset)
+    least = LARGE_EFFECT * (1 - rows.mean()) ** 2  # even without the column, a fit meets these rows part of the way
+    while others := problem.others(chosen):
+        gains, tails = scorer.prospects(chosen, others)
+        credible = [others[place] for place in np.argsort(-gains, kind="stable") if tails[place] < _LEVEL / len(others)]
+        scores = {column: scorer.score_on([*chosen, column], rows) for column in credible[:_SHORTLIST]}
+        if not scores or max(scores.values()) < scorer.score_on(chosen, rows) + least:
+            break
+        chosen.append(max(scores, key=scores.__getitem__))
+    return chosen[len(subset) :]
+
+
+def _add(problem: Problem, outcome: Outcome, columns: list[int]) -> None:
+    scores = [problem.scorer.score(outcome.subset + columns[:count]) for count in range(1, len(columns) + 1)]
+    outcome.subset += columns
+    outcome.moves += [Move("add", column, score) for column, score in zip(columns, scores, strict=True)]
+    outcome.score, outcome.stop_reason = scores[-1], "rare-rows"
+
+
+def _notice(rare: RareRows, names: list[str], added: bool) -> Notice:
+    found = f"A check of all rows found that the {rare.n_rows:,} where {rare.where} also need {listed(names)}"
+    if added:
+        return Notice("rare-rows", f"{found}. The scores are those of the sample, which has too few of them to gain.")
+    return Notice("rare-rows", f"{found}, for which max_features leaves no room.")

@@ -1,0 +1,119 @@
+"""The default on a table in partitions: numbers, weights and groups, and the check of all rows."""
+
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import roughcut as rc
+from roughcut.runtime.pool import Pool
+from roughcut.table.predictor import Standardizer
+from tests.cluster.test_dask_table import as_folder
+from tests.tables import churn, codes, notices
+
+N_ROWS = 60_000
+ON_A_SAMPLE = {"model": rc.Granules(max_rows=2000)}
+
+
+def planted(seed=0):
+    """`signal` follows from a and b. One row in 200 is of a rare kind, so that a sample has ten."""
+    rng = np.random.default_rng(seed)
+    X = pd.DataFrame(rng.normal(size=(N_ROWS, 4)), columns=["a", "b", "z", "noise"])
+    X["kind"] = rng.choice(["p", "q", "rare"], N_ROWS, p=[0.5, 0.495, 0.005])
+    return X, 2 * X.a - X.b + 0.5 * rng.normal(size=N_ROWS), X.kind == "rare"
+
+
+def select(client, folder, frame, options=ON_A_SAMPLE, **roles):
+    return rc.select(rc.DaskTable(as_folder(frame, folder), "y", **roles), client=client, **options)
+
+
+@pytest.mark.parametrize("task", ["classification", "regression"])
+def test_the_travelling_fit_predicts_what_the_fold_did(task):
+    X, y = churn()
+    y = np.where(X.plan == "yearly", "third", y) if task == "classification" else X.tenure * (y == "left")
+    table = rc.DecisionTable(X, y).view([1, 2, 3, 6, 7])
+    scorer = rc.Granules().bind(table, Pool(1), 0)
+    predictor, rows = scorer.predictor(range(5)), scorer._ranked.rows
+    assert predictor.predict(predictor.codes(table.columns))[:, rows] == pytest.approx(scorer._fit(range(5)).states[0])
+
+
+def test_standardizing_pulls_in_wild_values_of_other_rows():
+    y = np.random.default_rng(0).normal(5, 3, 1000)
+    standardizer = Standardizer.of(y)
+    assert standardizer(y) == pytest.approx((y - y.mean()) / y.std())
+    assert 6 < standardizer(np.array([1e12]))[0] < 8
+
+
+@pytest.mark.parametrize("classes", [True, False])
+def test_a_column_that_matters_only_within_a_rare_category(client, tmp_path, classes):
+    X, signal, rare = planted()
+    signal = np.where(rare, 2 * X.z, signal)
+    frame = X.assign(y=signal > 1.5 if classes else signal)
+    found = select(client, tmp_path, frame)
+    assert found.selected[:2] == ["a", "b"]
+    assert {"z"} <= set(found.selected[2:]) <= {"z", "kind"}
+    assert f"the {rare.sum()} where 'kind' is 'rare' also need" in notices(found)["rare-rows"]
+    assert (found.stop_reason, [step.column for step in found.steps]) == ("rare-rows", found.selected)
+    assert (found.rows, found.rows_used, bool(found.class_scores)) == (N_ROWS, 2000, classes)
+
+
+def test_a_rare_number_and_no_room_for_it(client, tmp_path):
+    X, signal, rare = planted()
+    frame = X.drop(columns="kind").assign(code=np.where(rare, 17, np.arange(N_ROWS) % 80 * 2), y=signal + 1.5 * rare)
+    assert select(client, tmp_path, frame).selected == ["a", "b", "code"]
+    limited = select(client, tmp_path, frame, ON_A_SAMPLE | {"max_features": 2})
+    assert limited.selected == ["a", "b"]
+    assert "'code' is 17 also need 'code', for which max_features leaves no room" in notices(limited)["rare-rows"]
+
+
+def test_rows_that_are_only_noisier_or_badly_fitted_add_nothing(client, tmp_path):
+    X, signal, rare = planted()
+    noise = np.random.default_rng(1).normal(size=N_ROWS)
+    found = select(client, tmp_path, X.assign(y=signal + X.a**3 + 4 * noise * rare, near_a=X.a + 0.3 * noise[::-1]))
+    assert (found.selected, found.stop_reason, codes(found)) == (["a", "b"], "plateau", ["rows-sampled"])
+
+
+def test_a_rare_category_of_one_group_says_nothing_of_new_groups(client, tmp_path):
+    X, signal, rare = planted()
+    frame = X.assign(y=signal + 1.5 * rare, owner=np.where(rare, -1, np.arange(N_ROWS) % 700))
+    assert "kind" in select(client, tmp_path, frame, ignore=["owner"]).selected
+    grouped = select(client, tmp_path, frame, groups="owner")
+    assert (grouped.selected, grouped.groups) == (["a", "b"], "owner")
+
+
+def test_weights_decide_which_rows_count(client, cli, tmp_path):
+    X, signal, _ = planted()
+    heavy = X.kind == "p"
+    frame = X.assign(y=np.where(heavy, X.z, signal) > 0.8, w=np.where(heavy, 1000, X.kind == "q"))
+    (tmp_path / "parts").mkdir()
+    as_folder(frame, tmp_path / "parts")
+    address = client.scheduler.address
+    found = json.loads(cli("select", "parts", "--target", "y", "--weight", "w", "--scheduler", address, "--json").out)
+    assert (found["selected"][0], found["weights"], found["rows"]) == ("z", "w", (X.kind != "rare").sum())
+    assert "a" not in found["selected"]
+
+
+def test_the_task_is_inferred_as_in_memory_or_given(client, tmp_path):
+    x = np.random.default_rng(0).integers(0, 40, 900)
+    frame = pd.DataFrame({"x": x, "other": x[::-1], "y": 3 * x + 100, "few": x % 4})
+    inferred = select(client, tmp_path, frame, {})
+    assert (inferred.task, inferred.selected, codes(inferred)[0]) == ("regression", ["x"], "task-inferred")
+    assert select(client, tmp_path, frame, {}, task="classification").task == "classification"
+    assert rc.select(rc.DaskTable(tmp_path, "few", task="regression"), client=client).task == "regression"
+
+
+def test_bad_roles_are_refused(client, tmp_path):
+    frame = pd.DataFrame(
+        {"x": np.arange(9) % 3, "w": [1] * 8 + [-1], "g": [None, *"aabbccdd"], "zero": 0, "y": [0, 1, 1] * 3}
+    )
+    for roles, options, message in [
+        ({"weights": "w"}, {}, "In partition 3: Every row needs a weight of 0 or more, but row 3 of 'w'"),
+        ({"groups": "g"}, {}, "In partition 1: Every row needs a group"),
+        ({"weights": "zero"}, {}, "All weights are zero"),
+        ({"weights": "y"}, {}, "is the target"),
+        ({"task": "ranking"}, {}, "Unknown task"),
+        ({"groups": "x"}, {"method": "quickreduct"}, "Pawlak cannot use groups"),
+    ]:
+        with pytest.raises(rc.RoughcutError, match=message):
+            select(client, tmp_path, frame, options, **roles)
