@@ -7,6 +7,7 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -118,44 +119,62 @@ class _AllRowsScorer(Scorer):
 def _records(coding: Coding, subsets: list[list[str]], part: Part) -> Array:
     """The rows of each block and class of each subset. The columns that all subsets have are joined once."""
     shared = [name for name in subsets[0] if all(name in subset for subset in subsets)]
-    labels = coding.census.class_numbers(part.target)
     keys = row_keys((coding.codes(part.column(name)) for name in shared), part.n_rows, 1)
-    blocks = _Blocks(*_numbered(keys), labels, len(coding.census.classes))
-    records = []
+    keys, blocks = np.unique(keys, return_inverse=True)
+    n_classes = len(coding.census.classes)
+    pairs, places = _numbered(blocks * n_classes + coding.census.class_numbers(part.target), len(keys) * n_classes)
+    start, records = _Cells(keys[pairs // n_classes], pairs % n_classes, places), []
     for number, subset in enumerate(subsets):
-        columns = (coding.numbered(part.column(name)) for name in subset if name not in shared)
-        records.append(blocks.records(columns, number))
+        cells, columns = start, [name for name in subset if name not in shared]
+        for name in columns[:-1]:
+            cells = cells.split(*coding.numbered(part.column(name)))
+        codes, own = coding.numbered(part.column(columns[-1])) if columns else (np.zeros(1, np.uint64), 0)
+        records.append(cells.records(codes, own, number))
     return np.concatenate(records)
 
 
-@dataclass
-class _Blocks:
-    """The hash of each block, the block of each row, and its class."""
+class _Cells(NamedTuple):
+    """The rows of one block and class make a cell. A column is given as by `Coding.numbered`."""
 
-    keys: Array
-    places: Ints
-    labels: Ints
-    n_classes: int
+    keys: Array  # the hash of each cell's block
+    labels: Ints  # its class
+    places: Ints  # the cell of each row
 
-    def records(self, columns: Iterator[tuple[Array, Ints]], number: int) -> Array:
-        """For the blocks once they are split by `columns`, each as from `Coding.numbered`."""
-        keys, places = self.keys, self.places
-        for codes, own in columns:
-            pairs, places = _numbered(places * len(codes) + own, len(keys) * len(codes))
-            keys = row_keys((keys[pairs // len(codes)], codes[pairs % len(codes)]), len(pairs), 1)
-        cells, places = _numbered(places * self.n_classes + self.labels, len(keys) * self.n_classes)
-        records = np.empty(len(cells), _RECORD)
-        records["key"], records["label"] = keys[cells // self.n_classes], cells % self.n_classes
-        records["subset"], records["count"] = number, np.bincount(places, minlength=len(cells))
+    def split(self, codes: Array, own: Ints) -> "_Cells":
+        """By a column."""
+        pairs, places = _numbered(self._paired(codes, own), len(self.keys) * len(codes))
+        return _Cells(*self._parts(pairs, codes), places)
+
+    def records(self, codes: Array, own: Ints | int, number: int) -> Array:
+        """Of the subset `number`, which has one more column. Its cells are only counted, which is sooner done."""
+        paired = self._paired(codes, own)
+        if len(self.keys) * len(codes) > _COUNTED_CELLS * len(paired):
+            pairs, counts = np.unique(paired, return_counts=True)
+        else:
+            counts = np.bincount(paired)
+            pairs = np.flatnonzero(counts)
+            counts = counts[pairs]
+        records = np.empty(len(pairs), _RECORD)
+        records["key"], records["label"] = self._parts(pairs, codes)
+        records["subset"], records["count"] = number, counts
         return records
 
+    def _paired(self, codes: Array, own: Ints | int) -> Ints:
+        paired = self.places * len(codes)
+        paired += own
+        return paired
 
-def _numbered(cells: Array, size: float = math.inf) -> tuple[Array, Ints]:
+    def _parts(self, pairs: Ints, codes: Array) -> tuple[Array, Ints]:
+        cells, values = np.divmod(pairs, len(codes))
+        return row_keys((self.keys[cells], codes[values]), len(pairs), 1), self.labels[cells]
+
+
+def _numbered(cells: Ints, size: int) -> tuple[Ints, Ints]:
     """``np.unique(cells, return_inverse=True)``, for cells below `size`."""
     if size > _COUNTED_CELLS * len(cells):
         distinct, places = np.unique(cells, return_inverse=True)
         return distinct, places
-    occurs = np.zeros(int(size), np.bool_)
+    occurs = np.zeros(size, np.bool_)
     occurs[cells] = True
     return np.flatnonzero(occurs), (np.cumsum(occurs) - 1)[cells]
 

@@ -38,7 +38,7 @@ class Induction:
         engine = Partitions([c.values for c in codes], [c.size for c in codes], table.y, pool)
         used = _reduct(engine, table.y) if on_reduct else list(range(table.n_columns))
         self._vocabulary = Vocabulary(table, used, thresholds, pool)
-        impure = engine.split(engine.whole, used)
+        impure = engine.blocks(used)
         #: The rows that equal one of another class, and the block of each.
         self.boundary, self._blocks = impure.rows, np.repeat(np.arange(len(impure.starts) - 1), np.diff(impure.starts))
 
@@ -104,13 +104,13 @@ class Induction:
 def _reduct(engine: Partitions, classes: Ints) -> list[int]:
     """A greedy reduct that keeps each row's set of classes, and so every approximation."""
     every, chosen = list(range(len(engine.codes))), list[int]()
-    engine = engine.with_classes(reduct_labels(engine.split(engine.whole, every), classes, GENERALIZED_DECISION))
+    engine = engine.with_classes(reduct_labels(engine.blocks(every), classes, GENERALIZED_DECISION))
     blocks = engine.whole
     while len(blocks.rows):
         rest = [column for column in every if column not in chosen]
         chosen.append(min(rest, key=lambda column: engine.losses(engine.split(blocks, [column]), PAIRS).sum()))
         blocks = engine.split(blocks, chosen[-1:])
     for column in list(chosen):
-        if not len(engine.split(engine.whole, rest := [other for other in chosen if other != column]).rows):
+        if not len(engine.blocks(rest := [other for other in chosen if other != column]).rows):
             chosen = rest
     return sorted(chosen)

@@ -10,7 +10,7 @@ Floats = NDArray[np.float64]
 Ints = NDArray[np.integer[Any]]
 Flags = NDArray[np.bool_]
 
-_CACHE_LINE = 64  # bytes
+CACHE_LINE = 64  # bytes
 _CACHED_CELLS = 65_536
 
 
@@ -35,8 +35,8 @@ def class_order(classes: Ints) -> tuple[Ints, Ints]:
 def aligned_zeros(shape: tuple[int, ...], dtype: Any) -> Array:
     """Zeros that start on a cache line, so that no vector load straddles two."""
     size = int(np.prod(shape)) * np.dtype(dtype).itemsize
-    raw = np.zeros(size + _CACHE_LINE, np.uint8)
-    skip = -raw.ctypes.data % _CACHE_LINE
+    raw = np.zeros(size + CACHE_LINE, np.uint8)
+    skip = -raw.ctypes.data % CACHE_LINE
     return np.ndarray(shape, dtype, raw, skip)
 
 

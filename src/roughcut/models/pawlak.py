@@ -106,9 +106,9 @@ class PawlakScorer(Scorer):
         if measure not in (partitions.ENTROPY, partitions.GINI):  # the others are counts
             self.tie = 0.0
         self._engine, self._measure = engine, measure
-        self._class_totals = engine.losses(engine.whole, measure)
+        self._class_totals = engine.total_losses(measure)
         self._total = float(self._class_totals.sum())
-        self._base: tuple[frozenset[int], Partition] = frozenset(), engine.whole
+        self._base: tuple[frozenset[int], Partition] | None = None
         self._probed: tuple[tuple[int, ...], Iterator[Partitions]] = (), iter(())
 
     def evaluate(self, subset: list[int]) -> float:
@@ -130,7 +130,7 @@ class PawlakScorer(Scorer):
             kept, parts = tee(parts)
             self._probed, loss = (first, kept), 0.0
             for part in parts:
-                loss += float(part.losses(part.split(part.whole, subset), self._measure).sum())
+                loss += float(part.losses(part.blocks(subset), self._measure).sum())
                 if (self._total - loss) / self._total < floor - 1e-12:
                     return True
         return super().falls_short(subset, floor)
@@ -153,9 +153,9 @@ class PawlakScorer(Scorer):
 
     def _partition(self, subset: Subset) -> Partition:
         """The impure blocks of `subset`, from those of the last subset extended if it holds that."""
+        if self._base is None or not self._base[0] or not self._base[0].issubset(subset):
+            return self._engine.blocks(subset)
         known, partition = self._base
-        if not known.issubset(subset):
-            known, partition = frozenset(), self._engine.whole
         return self._engine.split(partition, [column for column in subset if column not in known])
 
     def _loss(self, partition: Partition, measure: int) -> float:
@@ -199,7 +199,7 @@ class PreciseScorer(PawlakScorer):
 
     def approximations(self, subset: Subset, members: Flags) -> tuple[Array, Array]:
         engine = self._engine.with_classes(members.astype(np.int32))
-        return crisp_approximations(engine.precise_rows(engine.split(engine.whole, subset), self._share), members)
+        return crisp_approximations(engine.precise_rows(engine.blocks(subset), self._share), members)
 
     def _positive(self, subset: Subset) -> Flags:
         return self._engine.precise_rows(self._partition(subset), self._share)

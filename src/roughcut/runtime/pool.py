@@ -25,6 +25,8 @@ _SHORTEST_TASK = 3e5
 _LONGEST_TASK = 1e8
 _FIXED_TASKS = 32  # for spans that must not depend on the number of threads
 _TASKS_PER_THREAD = 4  # so that threads which finish early can take over from slow ones
+#: Long work is cut finer, into tasks of this length, or one thread would stand idle for much of the last task.
+_FINE_TASK, _FINE_TASKS_PER_THREAD = 2e6, 32
 
 
 #: Pools that are made while this holds an event run out of time once it is set.
@@ -113,7 +115,8 @@ class Pool:
         elif self.threads == 1 or self._busy:
             balance = 1
         else:
-            balance = _TASKS_PER_THREAD * self.threads
+            fine = min(int(total / _FINE_TASK), _FINE_TASKS_PER_THREAD * self.threads)
+            balance = max(_TASKS_PER_THREAD * self.threads, fine)
         tasks = max(min(total / _SHORTEST_TASK, balance), total / _LONGEST_TASK)
         parts = max(1, min(count, int(tasks)))
         edges = [count * part // parts for part in range(parts + 1)]

@@ -26,7 +26,7 @@ def transposed(values: Array, pool: Pool) -> Array:
     columns = np.empty(values.shape[::-1], dtype)
 
     def turn(rows: slice) -> None:
-        if dtype == np.uint8 and values.size >= _MANY_CELLS:
+        if dtype == np.uint8 and values.size >= _MANY_CELLS and values.shape[1] > 1:
             transpose_into(values[rows].astype(np.uint8, order="C"), columns, rows.start)
         else:
             columns[:, rows] = values[rows].T

@@ -42,7 +42,7 @@ class BlockPairs:
     crisp = True
 
     def __init__(self, engine: Partitions, classes: Ints, measure: int) -> None:
-        blocks = engine.split(engine.whole, range(len(engine.codes)))
+        blocks = engine.blocks(range(len(engine.codes)))
         self._classes = classes
         self._labels = reduct_labels(blocks, classes, measure)
         self._engine = engine.with_classes(self._labels)
@@ -55,7 +55,7 @@ class BlockPairs:
         self._cells: Ints | None = None
 
     def confused(self, subset: Sequence[int], most: int) -> tuple[Ints, Ints]:
-        blocks = self._engine.split(self._engine.whole, subset)
+        blocks = self._engine.blocks(subset)
         # A block is sorted by label, so each row is paired with one that follows the rows of its label.
         runs, entries = blocks.runs(), _spread(len(blocks.rows), most)
         run, block = (edges.searchsorted(entries, "right") for edges in (runs, blocks.starts))

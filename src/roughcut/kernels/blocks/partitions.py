@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from roughcut.kernels.arrays import Array, Flags, Floats, Ints, class_order
+from roughcut.kernels.arrays import Array, Flags, Floats, Ints, class_order, tallies
 from roughcut.kernels.blocks.sorting import counted_class_order, in_spans, joined, most_keys, sorted_blocks
 from roughcut.kernels.simd import filled
 from roughcut.runtime.compiler import kernel
@@ -54,17 +54,32 @@ class Partitions:
         self.codes = codes
         self.sizes = sizes
         self._pool = pool
-        order, bounds = (class_order if len(classes) < _LONG else counted_class_order)(classes)
-        self._classes, self._n_classes, self.n_rows = classes, len(bounds) - 1, len(order)
-        labels = np.repeat(np.arange(self._n_classes, dtype=np.int32), np.diff(bounds))
-        self.whole = Partition(order.astype(np.int32, copy=False), labels, np.array([0, len(order)]))
-        if labels[0] == labels[-1]:
-            self.whole = Partition(self.whole.rows[:0], self.whole.classes[:0], self.whole.starts[:1])
+        self._whole: Partition | None = None
+        self._classes, self._n_classes, self.n_rows = classes, int(classes.max()) + 1, len(classes)
+
+    @property
+    def whole(self) -> Partition:
+        """The one block of no columns, unless it is pure. A long table that is only sorted never needs it."""
+        if self._whole is None:
+            order, bounds = (class_order if self.n_rows < _LONG else counted_class_order)(self._classes)
+            labels = np.repeat(np.arange(self._n_classes, dtype=np.int32), np.diff(bounds))
+            size = len(order) if labels[0] != labels[-1] else 0
+            self._whole = Partition(order[:size].astype(np.int32, copy=False), labels[:size], np.unique([0, size]))
+        return self._whole
+
+    def blocks(self, columns: Sequence[int]) -> Partition:
+        """The impure blocks of `columns`."""
+        if self.n_rows >= _LONG and self._n_keys(columns) > _KEY_VALUES:
+            return self.split(*self._sort_by(columns))
+        return self.split(self.whole, columns)
+
+    def total_losses(self, measure: int) -> Floats:
+        """The `losses` of `whole`."""
+        labels = np.repeat(np.arange(self._n_classes, dtype=np.int32), tallies(self._classes, self._n_classes))
+        return _class_losses(labels, np.array([0, self.n_rows]), measure, self._n_classes)
 
     def split(self, partition: Partition, columns: Sequence[int]) -> Partition:
         """Split `partition` by `columns`."""
-        if partition is self.whole and self.n_rows >= _LONG and self._n_keys(columns) > _KEY_VALUES:
-            partition, columns = self._sort_by(columns)
         pending = list(columns)[::-1]
         while pending and len(partition.rows):
             group = [pending.pop()]
@@ -93,7 +108,7 @@ class Partitions:
     def pure_rows(self, columns: Sequence[int]) -> Flags:
         """Which rows are in a block of one class."""
         pure = np.ones(self.n_rows, np.bool_)
-        pure[self.split(self.whole, columns).rows] = False
+        pure[self.blocks(columns).rows] = False
         return pure
 
     def precise_rows(self, partition: Partition, share: Fraction) -> Flags:

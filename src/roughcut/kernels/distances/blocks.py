@@ -9,10 +9,21 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from roughcut.kernels.arrays import Array, Ints, aligned_zeros
+from roughcut.kernels.arrays import CACHE_LINE, Array, Ints, aligned_zeros
 from roughcut.kernels.distances.space import GROUP, TILE, farther, farther_lanes, grown
 from roughcut.kernels.distances.tiles import Tiles, extremes
-from roughcut.kernels.simd import bits, load, lowest_bit, maximum, minimum, splat, store, where, without_lowest_bit
+from roughcut.kernels.simd import (
+    bits,
+    load,
+    lowest_bit,
+    maximum,
+    minimum,
+    prefetch,
+    splat,
+    store,
+    where,
+    without_lowest_bit,
+)
 from roughcut.runtime.compiler import inline, lean_kernel
 from roughcut.runtime.pool import Pool
 
@@ -20,6 +31,7 @@ Result = TypeVar("Result")
 
 # Tiles are sorted by the leading bits of a float32 distance: 4 buckets to each doubling, from 2⁻⁴⁸ on.
 _BUCKETS, _DROPPED_BITS, _FIRST_BUCKET = 256, 21, 4 * (127 - 48)
+_HALF = np.float32(0.5)  # which keeps a float32 one
 
 
 class Block(NamedTuple):
@@ -57,7 +69,7 @@ def _new_block(tiles: Tiles) -> Block:
     memory = aligned_zeros((2 * size + TILE + 2, TILE), tiles.cells.dtype)
     cells, tile, distances = memory[:size], memory[size : 2 * size], memory[2 * size : -2]
     floors, centers = np.empty((2, n_tiles), memory.dtype)
-    near, queue, counts = np.empty(TILE, np.int64), np.empty(n_tiles, np.int64), np.empty(_BUCKETS + 1, np.int64)
+    near, queue, counts = np.empty(TILE, np.int64), np.zeros(n_tiles + 1, np.int64), np.empty(_BUCKETS + 1, np.int64)
     keys = np.empty(n_tiles, np.float32)
     return Block(
         cells, memory[-2], memory[-1], distances, near, tile, queue, floors, centers, keys, keys.view(np.int32), counts
@@ -128,9 +140,10 @@ def nearest_first(tiles: Tiles, block: Block, label: int, limit: float) -> int:
 
 
 @inline
-def measure(tiles: Tiles, block: Block, label: int, tile: int) -> int:
-    """The mask of the slots that have an enemy of `tile` within their limit. Set their `distances` and `near`."""
-    norm, first, size = tiles.norm, tile * TILE, len(tiles.subset)
+def measure(tiles: Tiles, block: Block, label: int, place: int) -> int:
+    """The mask of the slots with an enemy within their limit in a queued tile. Set their `distances` and `near`."""
+    norm, tile, size = tiles.norm, block.queue[place], len(tiles.subset)
+    first = tile * TILE
     limits = load(block.limits, 0, TILE)
     if not bits(block.floors[tile] < limits):
         return 0
@@ -141,7 +154,10 @@ def measure(tiles: Tiles, block: Block, label: int, tile: int) -> int:
         floors = grown(floors, minimum(gap, 1.0), norm)
     slots: int = bits(floors < limits)
     for index in range(size if slots else 0):
-        store(block.tile, index * TILE, load(tiles.cells, tiles.subset[index] * tiles.cells.shape[1] + first, TILE))
+        column = tiles.subset[index] * tiles.cells.shape[1]
+        store(block.tile, index * TILE, load(tiles.cells, column + first, TILE))
+        for lane in range(0, TILE, CACHE_LINE // tiles.cells.itemsize):
+            prefetch(tiles.cells, column + block.queue[place + 1] * TILE + lane)
     halves = load(tiles.halves, first, TILE)
     halves = where(load(tiles.classes, first, TILE) == label, halves + np.inf, halves)
     found = 0
@@ -150,12 +166,15 @@ def measure(tiles: Tiles, block: Block, label: int, tile: int) -> int:
         slots = without_lowest_bit(slots)
         two = lowest_bit(slots) if slots else one
         slots = without_lowest_bit(slots)
-        to_one, to_two = halves + block.halves[one], halves + block.halves[two]
+        to_one = to_two = halves
         for index in range(tiles.n_products):
             cells = load(block.tile, index * TILE, TILE)
             to_one -= cells * block.cells[np.uint64(index), np.uint64(one)]
             to_two -= cells * block.cells[np.uint64(index), np.uint64(two)]
-        to_one, to_two = to_one + to_one, to_two + to_two
+        bar_one, bar_two = block.limits[one] * _HALF - block.halves[one], block.limits[two] * _HALF - block.halves[two]
+        if not bits(to_one < bar_one) | bits(to_two < bar_two):
+            continue
+        to_one, to_two = (to_one + block.halves[one]) * 2, (to_two + block.halves[two]) * 2
         for index in range(tiles.n_products, size):
             cells, plain = load(block.tile, index * TILE, TILE), tiles.plain[tiles.subset[index]]
             to_one = farther_lanes(to_one, cells, block.cells[index, one], norm, plain)

@@ -95,7 +95,7 @@ def _refill(
             block.limits[slot], counts[slot] = limit, 0
         for place in range(nearest_first(tiles, block, label, limit)):
             tile = block.queue[place]
-            slots = measure(tiles, block, label, tile)
+            slots = measure(tiles, block, label, place)
             while slots:
                 slot = lowest_bit(slots)
                 slots = without_lowest_bit(slots)

@@ -74,7 +74,7 @@ def _scan(
                 block.limits[slot] = max(block.limits[slot], best[index, slot])
         for place in range(nearest_first(tiles, block, label, lane_max(load(block.limits, 0, TILE)))):
             tile = block.queue[place]
-            slots = rest = measure(tiles, block, label, tile)
+            slots = rest = measure(tiles, block, label, place)
             if not slots:
                 continue
             while rest:

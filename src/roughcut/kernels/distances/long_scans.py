@@ -121,7 +121,7 @@ def search(
                 work.cells[index, slot] = tiles.cells[question.candidates[index], own[slot]]
         for place in range(nearest_first(tiles, block, label, lane_max(load(block.limits, 0, TILE)))):
             tile = block.queue[place]
-            slots = measure(tiles, block, label, tile)
+            slots = measure(tiles, block, label, place)
             if slots:
                 alive = _strike(question, tiles, rows, own, block, work, tile, slots)
                 if not alive:
