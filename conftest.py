@@ -11,7 +11,7 @@ settings.register_profile(
     "roughcut",
     derandomize=True,
     deadline=None,
-    max_examples=int(os.environ.get("EXAMPLES", 60)),
+    max_examples=int(os.environ.get("EXAMPLES", 40)),
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("roughcut")

@@ -15,18 +15,23 @@ def rows():
     import roughcut as rc
     from benchmarks.common import numeric_table
     from roughcut.kernels.blocks import lanes
-    from roughcut.kernels.distances import nearest_enemy, radius_scans
+    from roughcut.kernels.distances import enemy_lists, extensions, long_scans, pair_scans, radius_scans
     from roughcut.kernels.membership import weights
 
     table = rc.DecisionTable(*numeric_table(300, 20))
     for method in ("discernibility", "farnemf", "fs-gka", "auto"):
         rc.select(table, method=method)
+    for model in (rc.FuzzyRough(), rc.Neighborhood(norm=2)):
+        rc.select(rc.DecisionTable(*numeric_table(9000, 20)), model=model)
     hot = (
         lanes._count,
         radius_scans.count_positive,
         radius_scans.first_enemies,
-        nearest_enemy._scan_candidates,
-        nearest_enemy._scan_pairs,
+        long_scans.search,
+        enemy_lists._refill,
+        enemy_lists.advance,
+        extensions._scan,
+        pair_scans.scan_pairs,
         weights._skills,
     )
     for kernel in hot:

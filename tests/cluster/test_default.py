@@ -52,10 +52,30 @@ def test_a_column_that_matters_only_within_a_rare_category(client, tmp_path, cla
     frame = X.assign(y=signal > 1.5 if classes else signal)
     found = select(client, tmp_path, frame)
     assert found.selected[:2] == ["a", "b"]
-    assert {"z"} <= set(found.selected[2:]) <= {"z", "kind"}
-    assert f"the {rare.sum()} where 'kind' is 'rare' also need" in notices(found)["rare-rows"]
+    assert sorted(found.selected[2:]) == ["kind", "z"]
+    assert f"the {rare.sum()} rows where 'kind' is 'rare' also need" in notices(found)["rare-rows"]
     assert (found.stop_reason, [step.column for step in found.steps]) == ("rare-rows", found.selected)
     assert (found.rows, found.rows_used, bool(found.class_scores)) == (N_ROWS, 2000, classes)
+
+
+def test_a_column_that_takes_the_place_of_the_noise_in_a_rare_category(client, tmp_path):
+    X, _, rare = planted()
+    frame = X.drop(columns="noise").assign(y=2 * X.a + np.where(rare, X.z, X.noise))
+    assert sorted(select(client, tmp_path, frame).selected) == ["a", "kind", "z"]
+
+
+def test_what_is_constant_within_a_group_gets_no_credit_for_the_luck_of_a_few_groups(client, tmp_path):
+    rng = np.random.default_rng(0)
+    owner, traits = rng.integers(0, 300, N_ROWS), rng.normal(size=(7, 300))
+    frame = pd.DataFrame(traits[1:, owner].T).add_prefix("trait").assign(x=rng.normal(size=N_ROWS), owner=owner)
+    frame["y"] = frame.x + traits[0, owner] + 0.3 * rng.normal(size=N_ROWS)
+    assert "rare-rows" not in codes(select(client, tmp_path, frame, groups="owner"))
+
+
+def test_a_target_that_is_constant_only_in_the_sample(client, tmp_path):
+    frame = pd.DataFrame({"x": np.arange(N_ROWS) % 3, "y": (np.arange(N_ROWS) == 5) * 1.5})
+    with pytest.raises(rc.RoughcutError, match="one value in all 2,000 sampled rows"):
+        select(client, tmp_path, frame, task="regression")
 
 
 def test_a_rare_number_and_no_room_for_it(client, tmp_path):

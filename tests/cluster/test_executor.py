@@ -43,6 +43,8 @@ def killer(flag):
 def test_the_same_selection_as_on_one_machine(client, method):
     table = rc.DecisionTable(*mixed_frame()) if method in ("auto", "farnemf") else wine()
     options = {"method": method, "stability": 3}
+    if method == "genetic":  # each generation is a round trip
+        options["search"] = rc.Genetic(max_iter=5)
     assert rc.select(table, client=client, **options).to_json() == rc.select(table, **options).to_json()
     eventually(lambda: idle(client))
 

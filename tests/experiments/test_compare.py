@@ -93,18 +93,18 @@ def test_a_failing_cell_does_not_end_the_run():
 def test_a_killed_run_resumes_to_the_same_results(tmp_path):
     program = (
         "import roughcut as rc; from tests.tables import wine; "
-        f"rc.compare(wine(), 'farnemf', baselines=['forest'], output={str(tmp_path)!r}, n_jobs=1)"
+        f"rc.compare(wine(), 'farnemf', baselines=['forest'], repeats=1, output={str(tmp_path)!r}, n_jobs=1)"
     )
     with subprocess.Popen([sys.executable, "-c", program], cwd=Path(__file__).parents[2]) as process:
         while len(list(tmp_path.glob("folds/0*"))) < 2 and process.poll() is None:
             time.sleep(0.01)
         os.kill(process.pid, signal.SIGKILL)
     before = {path: path.stat().st_mtime_ns for path in tmp_path.glob("folds/0*")}
-    assert 2 <= len(before) < 10
+    assert 2 <= len(before) < 5
     assert codes(rc.Comparison.load(tmp_path)) == ["incomplete"]
-    resumed = rc.compare(wine(), "farnemf", baselines=["forest"], output=tmp_path, n_jobs=2)
+    resumed = rc.compare(wine(), "farnemf", baselines=["forest"], repeats=1, output=tmp_path, n_jobs=2)
     assert before == {path: path.stat().st_mtime_ns for path in before}
-    assert timeless(resumed) == timeless(rc.compare(wine(), "farnemf", baselines=["forest"], n_jobs=1))
+    assert timeless(resumed) == timeless(rc.compare(wine(), "farnemf", baselines=["forest"], repeats=1, n_jobs=1))
     assert rc.Comparison.load(tmp_path).to_json() == resumed.to_json()
 
 

@@ -79,10 +79,10 @@ def test_noise_gets_the_commonest_class_and_a_clean_table_its_exact_rules():
 
 
 @settings(max_examples=15)
-@given(st.integers(0, 999), st.sampled_from(["lem2", "gain"]), st.sampled_from([5, 90]))
+@given(st.integers(0, 999), st.sampled_from(["lem2", "gain"]), st.sampled_from([5, 20, 90]))
 def test_certain_rules_are_those_of_the_definition(seed, algorithm, n_categories):
     rng = np.random.default_rng(seed)
-    X = np.unique(rng.integers(0, [3, n_categories, 2, n_categories], (160, 4)), axis=0)
+    X = np.unique(rng.integers(0, [3, n_categories, 2, n_categories], (700 if n_categories == 20 else 160, 4)), axis=0)
     y = (X[:, 0] + X[:, 1] % 2 + rng.integers(0, 2, len(X))) > 1
     blocks = {(f"x{c}", value): {*np.flatnonzero(X[:, c] == value)} for c in range(4) for value in np.unique(X[:, c])}
     blocks = dict(sorted(blocks.items(), key=lambda item: len(item[1])))

@@ -17,7 +17,7 @@ def test_spans_cover_the_range_in_order_on_several_threads():
     both = threading.Barrier(2, timeout=30)
 
     def task(start, stop):
-        if start < 3:
+        if start < 2:
             both.wait()
         return list(range(start, stop))
 

@@ -36,7 +36,7 @@ tables = plains(rows=(2, 12, 64, 65, 150, 330), columns=(2, 3, 5, 8, 17)) | crow
 
 
 def with_lists(room):
-    small = {"_LONG": 0, "_FEWEST_RACED_CELLS": 0, "_FEWEST_RACED_COLUMNS": 1}
+    small = {"_LONG": 0, "_FEWEST_RACED_ROWS": 0, "_FEWEST_RACED_COLUMNS": 1}
     return mock.patch.multiple(nearest_enemy, **small, _ROOM=room, _ROOM_FOR_ONE_USE=room)
 
 
@@ -96,7 +96,7 @@ def test_few_candidates_are_scored_exactly():
 def test_neighborhood(norm, plain, pool, radius, missing, data):
     options = {"radius": radius, "norm": norm, "missing": missing}
     expected = partial(rough.neighborhood, plain, **options)
-    with mock.patch.object(neighborhood, "_LONG", 0):
+    with mock.patch.multiple(neighborhood, _LONG=0, _SMALLEST_ROUGH_RADIUS=0):
         scorer = rc.Neighborhood(**options).bind(as_table(plain).view(), pool, 0)
     assert isinstance(scorer, neighborhood.LongScorer)
     with mock.patch.object(long_radius, "ROOM", data.draw(st.sampled_from([1, 8, 64]))):

@@ -1,7 +1,7 @@
 """The check of a sample's fit on all rows: which rare values of any column have residuals that stand out?
 
 The first pass adds up the residuals in each cell of each column, where a cell is a category, a value, or a range in a
-tail. If some cells stand out, a second pass fetches rows of each, and as many random ones to set beside them.
+tail. A second pass fetches rows of the rare cells, first of those that stand out, and random rows to set beside them.
 """
 
 from collections.abc import Sequence
@@ -28,6 +28,7 @@ from roughcut.table.target import Classes
 from roughcut.table.view import View
 
 _SEEN = 2000  # rows of a cell in the sample, from which the search has judged it
+_RARE = 0.01  # of the rows. A value of fewer is worth a look even if its residuals are as usual
 _FEWEST_ROWS = 100  # of a cell in the table, for a closer look to tell anything
 _FETCHED, _FEWEST_BESIDE = 4000, 1000  # rows of a cell, and random rows that go with those of a small one
 _MOST_LOOKS = 16  # cells that get a closer look, which takes about a second
@@ -46,6 +47,7 @@ class _Cells(NamedTuple):
     name: str
     labels: Sequence[Any]
     cuts: Floats | None = None
+    are_ranges: bool = False
 
     @classmethod
     def of(cls, column: Column, profile: ColumnProfile) -> "_Cells":
@@ -59,7 +61,7 @@ class _Cells(NamedTuple):
         distinct = np.unique(values)
         if len(distinct) < (_MOST_VALUES if profile.whole else MOST_CODES):
             return cls(column.name, (), distinct[:-1])
-        return cls(column.name, (), np.unique(np.quantile(values, [*_TAILS, *(1 - _TAILS)], method="lower")))
+        return cls(column.name, (), np.unique(np.quantile(values, [*_TAILS, *(1 - _TAILS)], method="lower")), True)
 
     def size(self) -> int:
         return len(self.labels if self.cuts is None else self.cuts) + 2
@@ -163,15 +165,21 @@ class RareRowFinder:
         return self._fetched(cells, suspects) if suspects else []
 
     def _suspects(self, cells: list[_Cells], by_column: list[Floats], least: float) -> list[_Suspect]:
-        """The cell that stands out most in each column, the worst first; then the next of each, and so on."""
+        """The rare cell that stands out most in each column, the worst first; then the next of each, and so on.
+
+        Rare values that do not stand out fill the room that is left: a column may decide the target there, and yet
+        leave the residuals as large as noise does elsewhere.
+        """
         ranked = []
         for column, sums in enumerate(by_column):
             seen = np.bincount(cells[column].in_rows(self.sample.columns[column]), minlength=len(sums))
-            effects = _effects(sums)
-            odd = np.flatnonzero((effects >= least) & (sums[:, _ROWS] >= _FEWEST_ROWS) & (seen < _SEEN))
-            losses = effects[odd] * sums[odd, _W]
-            for rank, place in enumerate(np.argsort(-losses, kind="stable")[:_MOST_LOOKS]):
-                ranked.append((rank, -effects[odd[place]], _Suspect(column, odd[place], int(sums[odd[place], _ROWS]))))
+            effects, sizes = _effects(sums), sums[:, _ROWS]
+            effects[effects < least] = 0
+            wanted = np.where(effects > 0, seen < _SEEN, (sizes < _RARE * sizes.sum()) & (not cells[column].are_ranges))
+            rare = np.flatnonzero(wanted & (sizes >= _FEWEST_ROWS))
+            order = np.lexsort((-sums[rare, _W], -effects[rare] * sums[rare, _W]))
+            for rank, cell in enumerate(rare[order[:_MOST_LOOKS]].tolist()):
+                ranked.append((not effects[cell], rank, -effects[cell], _Suspect(column, cell, int(sizes[cell]))))
         return [suspect for *_, suspect in sorted(ranked)[:_MOST_LOOKS]]
 
     def _fetched(self, cells: list[_Cells], suspects: list[_Suspect]) -> list[RareRows]:
@@ -189,7 +197,7 @@ class RareRowFinder:
                 continue
             rows = view.columns[suspect.column].take(np.arange(n_own))
             where = cells[suspect.column].in_words(suspect.cell, rows)
-            found.append(RareRows(where, suspect.n_rows, view, n_own))
+            found.append(RareRows(suspect.column, where, suspect.n_rows, view, n_own))
         return found
 
 

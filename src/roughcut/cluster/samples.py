@@ -39,6 +39,11 @@ class Assembler:
     def stratified(self, parts: Parts) -> View:
         """Of a sample that evens the classes out. Where the rows have weights, each class keeps its share of them."""
         columns = self._joined(parts)
+        if (target := columns[self.roles.target]).profile.is_constant():
+            raise RoughcutError(
+                f"The target {target.name!r} has one value in all {len(target.values):,} sampled rows. Raise the "
+                "model's max_rows, or make classes of it: a sample takes all rows of a rare class."
+            )
         if self.roles.weights is not None:
             classes, weights = self.census.class_numbers(columns[self.roles.target]), columns[self.roles.weights]
             factors = (self.census.masses / np.bincount(classes, weights.values))[classes]

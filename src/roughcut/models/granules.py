@@ -105,11 +105,14 @@ class GranulesScorer(Scorer):
         saved = self._engine.blank.losses.astype(np.float64) - self._fit(subset).losses
         return saved * (weights.sum() / self._total), weights / weights.sum()
 
-    def score_on(self, subset: Subset, rows: Flags) -> float:
-        """The mean of the `row_scores` of some rows of the table."""
-        scores, shares = self.row_scores(subset)
-        shares = shares * rows[self._ranked.rows]
-        return float(scores @ shares / shares.sum())
+    def gains_on(self, rows: Flags, subset: Subset, column: int) -> tuple[Floats, Floats]:
+        """What `column` adds to the `row_scores` of each group (or row) among some `rows`, and the share of each."""
+        before, shares = self.row_scores(subset)
+        after, wanted = self.row_scores([*subset, column])[0], rows[self._ranked.rows] & self._ranked.real
+        groups = np.arange(len(wanted)) if self.row_groups is None else self.row_groups
+        groups = np.unique(groups[wanted], return_inverse=True)[1]
+        sizes = np.bincount(groups, shares[wanted])
+        return np.bincount(groups, ((after - before) * shares)[wanted]) / sizes, sizes / sizes.sum()
 
     def class_scores(self, subset: Subset) -> Floats:
         target, rows = self.table.target, self._rows

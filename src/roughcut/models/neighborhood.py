@@ -23,6 +23,7 @@ from roughcut.table.unit_scaled import as_space, check_missing, in_place
 _NORMS = {1: 1, 2: 2, math.inf: INFINITY_NORM, "inf": INFINITY_NORM}
 #: Rows, from which a tree pays. It does not under the infinity norm, where a test on bytes rules out nearly all.
 _LONG = 8000
+_SMALLEST_ROUGH_RADIUS = 0.001  # under which float32 leaves too many pairs in doubt
 _SLACK = 1e-9  # values on a grid must not fall in or out of a neighborhood by rounding
 
 
@@ -80,7 +81,7 @@ class Neighborhood(Model):
         ball = float(self.radius) + _SLACK, _NORMS[self.norm], self.missing
         if not self.monotone:
             return PreciseScorer(table, *ball, pool, check_share("precision", self.precision))
-        if table.n_rows >= _LONG and _NORMS[self.norm] != INFINITY_NORM:
+        if table.n_rows >= _LONG and _NORMS[self.norm] != INFINITY_NORM and self.radius >= _SMALLEST_ROUGH_RADIUS:
             return LongScorer(table, *ball, pool)
         return NeighborhoodScorer(table, *ball, pool)
 

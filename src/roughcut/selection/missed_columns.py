@@ -1,17 +1,19 @@
 """Columns that a sample of a large table missed, because they matter only for rare rows."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
 
 from roughcut.errors import listed
+from roughcut.kernels.arrays import Floats
 from roughcut.models.granules import Granules, GranulesScorer
 from roughcut.seam import Move, Notice, Outcome, OutOfTime, Problem, Subset
 from roughcut.searches.greedy import Greedy
 from roughcut.table.base import LARGE_EFFECT, RareRows, Sample
 
 _SHORTLIST = 3  # candidates that are fitted
-_LEVEL = 0.001  # the chance that some column of noise seems to explain the residuals of some rare rows
+_LEVEL = 0.001  # the chance that noise passes either test: of the residuals, and of the held-out gain
 
 
 def add_missed(
@@ -54,11 +56,26 @@ def _needed(rare: RareRows, subset: Subset, problem: Problem) -> list[int]:
     while others := problem.others(chosen):
         gains, tails = scorer.prospects(chosen, others)
         credible = [others[place] for place in np.argsort(-gains, kind="stable") if tails[place] < _LEVEL / len(others)]
-        scores = {column: scorer.score_on([*chosen, column], rows) for column in credible[:_SHORTLIST]}
-        if not scores or max(scores.values()) < scorer.score_on(chosen, rows) + least:
+        sure = {column: _sure_gain(*scorer.gains_on(rows, chosen, column)) for column in credible[:_SHORTLIST]}
+        if max(sure.values(), default=0) < least:
             break
-        chosen.append(max(scores, key=scores.__getitem__))
+        chosen.append(max(sure, key=sure.__getitem__))
+    # What matters only for these rows is of no use without the column that tells them from the others.
+    unmarked = len(chosen) > len(subset) and rare.column not in chosen
+    if unmarked and scorer.score([*chosen, rare.column]) - scorer.score(chosen) >= least * rows.mean():
+        chosen.append(rare.column)
     return chosen[len(subset) :]
+
+
+def _sure_gain(gains: Floats, shares: Floats) -> float:
+    """The mean of independent `gains`, or 0 if Student's test leaves it in doubt. A few groups prove little."""
+    from scipy.special import stdtrit
+
+    mean, count = float(gains @ shares), 1 / float(shares @ shares)  # Kish's effective number
+    if count < 2:
+        return 0.0
+    error = math.sqrt(np.sum((shares * (gains - mean)) ** 2) * count / (count - 1))
+    return mean if mean > stdtrit(count - 1, 1 - _LEVEL) * error else 0.0
 
 
 def _add(problem: Problem, outcome: Outcome, columns: list[int]) -> None:
@@ -69,7 +86,7 @@ def _add(problem: Problem, outcome: Outcome, columns: list[int]) -> None:
 
 
 def _notice(rare: RareRows, names: list[str], added: bool) -> Notice:
-    found = f"A check of all rows found that the {rare.n_rows:,} where {rare.where} also need {listed(names)}"
+    found = f"A check of all rows found that the {rare.n_rows:,} rows where {rare.where} also need {listed(names)}"
     if added:
         return Notice("rare-rows", f"{found}. The scores are those of the sample, which has too few of them to gain.")
     return Notice("rare-rows", f"{found}, for which max_features leaves no room.")

@@ -48,8 +48,9 @@ class Checked:
 
 
 class RareRows(NamedTuple):
-    """Rows that have one value of a column, are few in the sample, and stand out by their residuals."""
+    """Rows that have one value of a column, and are few in the sample."""
 
+    column: int
     #: Which they are, in words.
     where: str
     n_rows: int
@@ -68,7 +69,7 @@ class Sample:
     checked: Checked | None = None
     #: From a Pawlak measure: a model that scores subsets of `view` on all rows of the table.
     model_of_all_rows: Callable[[str], Any] | None = None
-    #: Of a random sample: from a fit on it, the rare rows of the table that it does not explain.
+    #: Of a random sample: from a fit on it, the rare rows of the table that it may not explain.
     find_rare_rows: "Callable[[Predictor], list[RareRows]] | None" = None
 
     def settles(self, subset: Sequence[int], cut_short: bool) -> bool:

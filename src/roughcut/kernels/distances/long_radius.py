@@ -3,6 +3,7 @@
 It holds the table once, in float32, and reads the float64 cells in place wherever rounding could decide.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -94,7 +95,10 @@ class LongRadius:
         copy = self._arranged(question.subset)
         tiles = make_tiles(copy.cells, copy.plain, question.subset, copy.classes, self._norm)
         positions = np.flatnonzero(known.open_rows[copy.rows])
-        errors = share(len(question.subset) + 1), float(copy.margins[question.subset].sum() + copy.margins.max())
+        margin = float(copy.margins[question.subset].sum() + copy.margins.max())
+        if self._norm == 2:  # the margins are for steps of 1, and the square of a shorter step errs the less
+            margin *= min(1.0, math.sqrt(self._limit) + margin)
+        errors = share(len(question.subset) + 1), margin
 
         def scan(block: Block, starts: Ints) -> tuple[Ints, Listed]:
             own = positions[starts[0] : starts[-1]]

@@ -17,7 +17,7 @@ from roughcut.runtime.pool import Pool
 
 _SMALL_TABLE = 1000  # rows, up to which Python's overhead for a subset outweighs its scan
 _LONG = 6000  # rows, from which one subset is sooner scored by way of short lists than by a scan of all pairs
-_FEWEST_RACED_CELLS = 20_000  # a smaller table does not repay the lists
+_FEWEST_RACED_ROWS = 600  # a shorter table does not repay the lists
 _FEWEST_RACED_COLUMNS = 3  # on fewer, a list seldom holds the enemy that is nearest once a column is added
 _RACED_CEILINGS = 1e-6, 1e6  # beyond which float32 cannot work out a degree
 _ROOM, _ROOM_FOR_ONE_USE = TILE, 8  # of a row's list. At half the room, a long search takes a third longer
@@ -85,7 +85,7 @@ class NearestEnemies:
         """Some of the candidates, with all whose `degree_sums` are within `tie` of the highest."""
         if (
             len(subset) < _FEWEST_RACED_COLUMNS
-            or self._space.by_row.size < _FEWEST_RACED_CELLS
+            or self._n_rows < _FEWEST_RACED_ROWS
             or not _RACED_CEILINGS[0] <= self._ceiling <= _RACED_CEILINGS[1]
         ):
             return list(candidates)
