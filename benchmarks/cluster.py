@@ -2,6 +2,7 @@
 
 import sys
 import tempfile
+from multiprocessing import get_context
 from pathlib import Path
 from unittest import mock
 
@@ -53,12 +54,18 @@ def large(job, table, **options):
     return job, f"{found.rows:,}", ", ".join(found.selected), passes.call_count, f"{seconds:.0f} s", *memory
 
 
+def in_child(write, *arguments):
+    """Writing is no part of the client's memory."""
+    with get_context("spawn").Pool(1) as pool:
+        pool.apply(write, arguments)
+
+
 def jobs(folder, n_files):
-    write_table(folder, n_files)
+    in_child(write_table, folder, n_files)
     yield large("`smallest`", rc.DaskTable(folder), method="smallest")
     yield large("`quickreduct`", rc.DaskTable(folder), method="quickreduct", keep=["c0", "c1"])
     yield large("`Greedy(tolerance=0.001)`", rc.DaskTable(folder), model=rc.Pawlak(), search=rc.Greedy(tolerance=0.001))
-    write_rare_table(folder, n_files)
+    in_child(write_rare_table, folder, n_files)
     yield large("`auto`, classes", rc.DaskTable(folder, "large", ignore=["amount", "weight", "group"]))
     table = rc.DaskTable(folder, "amount", weights="weight", groups="group", ignore=["large"])
     yield large("`auto`, numbers with weights and groups", table)

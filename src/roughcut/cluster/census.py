@@ -51,16 +51,17 @@ class Census:
             parts = ends[:, label].searchsorted(turns, "right")
             wanted.append((parts, turns - (ends - self.counts)[parts, label]))
         visited = np.unique(np.concatenate([parts for parts, _ in wanted])).tolist()
-        return passes.results(names, partial(_drawn, self, names, wanted), visited)
+        # The scheduler holds all tasks at once, so each carries only its own rows.
+        own = {number: [turns[parts == number] for parts, turns in wanted] for number in visited}
+        return passes.results(names, {number: partial(_drawn, self, names, turns) for number, turns in own.items()})
 
 
-def _drawn(census: Census, names: Sequence[str], wanted: list[tuple[Ints, Ints]], part: Part) -> list[Column]:
+def _drawn(census: Census, names: Sequence[str], wanted: list[Ints], part: Part) -> list[Column]:
+    """`wanted` has, for each class, the turns of some of its rows in this partition."""
     classes = census.class_numbers(part.target)
     if not np.array_equal(np.bincount(classes, minlength=len(wanted)), census.counts[part.number]):
         raise RoughcutError("The table changed between two passes. Store it first, so that each reading is the same.")
-    picks = [
-        np.flatnonzero(classes == label)[turns[parts == part.number]] for label, (parts, turns) in enumerate(wanted)
-    ]
+    picks = [np.flatnonzero(classes == label)[turns] for label, turns in enumerate(wanted)]
     return part.take(names, np.sort(np.concatenate(picks)))
 
 

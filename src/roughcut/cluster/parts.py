@@ -1,6 +1,6 @@
 """The partitions of a large table, and passes over them."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -63,7 +63,10 @@ class Part:
         return column if self.n_rows == len(self._rows) else column.take(self._rows)
 
 
-def _visit(function: Callable[[Part], Any], number: int, roles: Roles, names: list[str], source: Any) -> Any:
+Visit = Callable[[Part], Any]
+
+
+def _visit(function: Visit, number: int, roles: Roles, names: list[str], source: Any) -> Any:
     try:
         frame = source.read(names) if isinstance(source, Slice) else source
     except (pl.exceptions.PolarsError, OSError) as error:
@@ -78,22 +81,20 @@ class Passes:
         self._data, self.roles, self.target = data, roles, roles.target
         self.cluster, self.pool = cluster, pool
 
-    def futures(
-        self, names: Sequence[str], function: Callable[[Part], Any], only: Iterable[int] | None = None
-    ) -> list[Any]:
-        """The results stay on the workers."""
+    def futures(self, names: Sequence[str], visit: Visit | Mapping[int, Visit]) -> list[Any]:
+        """The results stay on the workers. A mapping gives some partitions, by number, each a function of its own."""
         wanted, sources = list(dict.fromkeys([*self.roles.names(), *names])), self._data
         if not isinstance(sources, list):
             sources = sources[[key for key in sources.columns if str(key) in wanted]].to_delayed()
-        numbers = range(len(sources)) if only is None else only
-        visits = {number: partial(_visit, function, number, self.roles, wanted) for number in numbers}
-        return [self.cluster.submit(visit, sources[number]) for number, visit in visits.items()]
+        visits = visit if isinstance(visit, Mapping) else dict.fromkeys(range(len(sources)), visit)
+        return [
+            self.cluster.submit(partial(_visit, function, number, self.roles, wanted), sources[number])
+            for number, function in visits.items()
+        ]
 
-    def results(
-        self, names: Sequence[str], function: Callable[[Part], Any], only: Iterable[int] | None = None
-    ) -> list[Any]:
+    def results(self, names: Sequence[str], visit: Visit | Mapping[int, Visit]) -> list[Any]:
         """The results, which must be small."""
-        results = self.cluster.gather(self.futures(names, function, only), self.pool)
+        results = self.cluster.gather(self.futures(names, visit), self.pool)
         self.cluster.release()
         return results
 
@@ -110,7 +111,9 @@ class Passes:
 
     def fetch(self, names: Sequence[str], places: Ints) -> list[list[Column]]:
         """The class and `names` of the rows at the sorted `places`, by partition."""
-        return self.results(names, partial(_rows_at, names, places), np.unique(places >> 32).tolist())
+        numbers, rows = places >> 32, places & 0xFFFFFFFF
+        visits = {number: partial(_rows_at, names, rows[numbers == number]) for number in np.unique(numbers).tolist()}
+        return self.results(names, visits)
 
 
 def _piece(records: Array, bucket: int, count: int) -> Array:
@@ -122,5 +125,5 @@ def places_in(part: Part) -> Ints:
     return np.arange(part.n_rows) + (part.number << 32)
 
 
-def _rows_at(names: Sequence[str], places: Ints, part: Part) -> list[Column]:
-    return part.take(names, places[places >> 32 == part.number] & 0xFFFFFFFF)
+def _rows_at(names: Sequence[str], rows: Ints, part: Part) -> list[Column]:
+    return part.take(names, rows)
