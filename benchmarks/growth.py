@@ -32,11 +32,11 @@ def measure_here(method, source):
     if source.endswith(".npz"):
         with np.load(source) as arrays:
             X, y = arrays["X"], arrays["y"]
-        make, cells = lambda: rc.DecisionTable(X, y), X.nbytes
+        make, cells = lambda rows=None: rc.DecisionTable(X[:rows], y[:rows]), X.nbytes
     else:
         table = public(source)
-        make, cells = lambda: table, 8 * table.n_rows * table.n_columns
-    rc.select(public("wine"), **METHODS[method])
+        make, cells = lambda _=None: table, 8 * table.n_rows * table.n_columns
+    rc.select(make(WARM_UP_ROWS), **METHODS[method])
     Path("/proc/self/clear_refs").write_text("5")  # reading the table is no part of the peak
     found, seconds = timed(lambda: rc.select(make(), **METHODS[method]), 1)
     print(seconds, peak_megabytes(), cells / 2**20, len(found.selected), found.score)

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 import roughcut as rc
 from roughcut.errors import OutOfTime
-from roughcut.kernels.distances import long_radius, nearest_enemy
+from roughcut.kernels.distances import long_radius, nearest_enemy, race
 from roughcut.kernels.distances.tiles import tile_order
 from roughcut.models import neighborhood
 from roughcut.runtime.pool import Pool
@@ -57,9 +57,10 @@ def check_contenders(scorer, subset, others, expected):
 
 @given(tables, pools, st.sampled_from([0.001, 0.15, 0.15, 5]), missing_modes, st.sampled_from([4, 16, 64]), st.data())
 def test_fuzzy(plain, pool, sigma, missing, room, data):
+    few_scans = mock.patch.object(race, "_FEW_SCANS", data.draw(st.sampled_from([0, 10_000])))
     expected = partial(rough.fuzzy, plain, sigma=sigma, missing=missing)
     scorer = rc.FuzzyRough(sigma=sigma, missing=missing).bind(as_table(plain).view(), pool, 0)
-    with with_lists(room), mock.patch.object(nearest_enemy, "_SMALL_TABLE", 0):
+    with with_lists(room), few_scans, mock.patch.object(nearest_enemy, "_SMALL_TABLE", 0):
         for subset, others in steps_of(data, plain):
             check_contenders(scorer, subset, others, expected)
         assert scorer.score(plain.all) == pytest.approx(expected(plain.all), abs=1e-11, rel=0)

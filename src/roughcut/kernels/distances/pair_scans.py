@@ -1,11 +1,11 @@
-"""Each row's nearest enemy on one subset, with no tree: for a short table, or a single column. All in float64."""
+"""Nearest enemies on one subset, with no tree: for a short table, a few rows or a single column. All in float64."""
 
 import numpy as np
 
 from roughcut.kernels.arrays import Floats, Ints
-from roughcut.kernels.distances.space import TILE, Space, farther, tile_distances
-from roughcut.kernels.simd import filled, lane_min, load, minimum, splat, store, where
-from roughcut.runtime.compiler import kernel
+from roughcut.kernels.distances.space import TILE, Space, enemy_lanes, farther, tile_distances
+from roughcut.kernels.simd import filled, lane_min, lanes_of, load, minimum, splat, store, where
+from roughcut.runtime.compiler import kernel, lean_kernel
 
 LANE_NUMBERS = np.arange(TILE, dtype=np.float64)
 _NO_CLASS, _SEVERAL_CLASSES = -1, -2
@@ -48,6 +48,19 @@ def scan_subsets(space: Space, norm: int, columns: Ints, starts: Ints, lane_numb
         for row in range(len(space.by_row)):
             nearest[index, row] = found[row]
     return nearest
+
+
+@lean_kernel
+def scan_rows(space: Space, norm: int, subset: Ints, rows: Ints, nearest: Floats) -> None:
+    """Lower `nearest`, at `rows`, to the distance of the nearest enemy."""
+    n_rows = len(space.by_row)
+    for first in range(0, n_rows, TILE):
+        for row in rows:
+            label = space.classes[row]
+            enemies = enemy_lanes(first, space.bounds[label], space.bounds[label + 1], n_rows)
+            if enemies:
+                distances = tile_distances(space.by_column, space.plain, subset, first, space.by_row, row, norm)
+                nearest[row] = minimum(lane_min(where(lanes_of(enemies), distances, np.inf)), nearest[row])
 
 
 @kernel

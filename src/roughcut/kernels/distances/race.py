@@ -7,13 +7,17 @@ import numpy as np
 
 from roughcut.kernels.arrays import Array, Flags, Floats, Ints, aligned_zeros
 from roughcut.kernels.distances.enemy_lists import Lists, Reading, advance, nearest_listed, reach_of, refill
-from roughcut.kernels.distances.extensions import Arranged
+from roughcut.kernels.distances.extensions import NO_COLUMN, Arranged
+from roughcut.kernels.distances.pair_scans import scan_rows
 from roughcut.kernels.distances.rounding import round_into, share
 from roughcut.kernels.distances.space import GROUP, TILE, Space
 from roughcut.kernels.distances.tiles import Tiles
+from roughcut.kernels.simd import load, store, widen
+from roughcut.runtime.compiler import lean_kernel
 from roughcut.runtime.pool import Pool
 
 _CHUNK_CELLS = 50_000  # whose degrees are worked out at once, in the cache
+_FEW_SCANS = 50  # of all enemies of one row, which take about as long as laying the table out in tiles
 _DEGREE_ERROR = 1e-6  # of a degree in float32, relative to it: some ten roundings
 
 
@@ -51,7 +55,7 @@ class Listed:
 
     def __init__(self, space: Space, lists: Lists, reading: Reading, pool: Pool) -> None:
         self.lists, self.reading = lists, reading
-        self._pool, self._n_rows = pool, len(space.order)
+        self._space, self._pool, self._n_rows = space, pool, len(space.order)
         self._arranged = Arranged(space, reading.subset, reading.norm, pool)
 
     def refill(self, wanted: Flags) -> None:
@@ -69,9 +73,20 @@ class Listed:
 
         self._pool.spans(read, self._n_rows, 150 * len(columns))
         doubtful = nearest.max(axis=0) > reach_of(self.lists, self.reading)
-        if doubtful.any():
+        if np.count_nonzero(doubtful) * len(columns) > _FEW_SCANS:
             self._arranged.lower(nearest, columns, np.flatnonzero(doubtful[self._arranged.rows]))
+        elif doubtful.any():
+            for column, distances in zip(columns.tolist(), nearest, strict=True):
+                self._lower_without_tiles(distances, column, np.flatnonzero(doubtful))
         return nearest
+
+    def _lower_without_tiles(self, nearest: Floats, column: int, rows: Ints) -> None:
+        subset = self.reading.subset if column == NO_COLUMN else np.append(self.reading.subset, column)
+
+        def scan(start: int, stop: int) -> None:
+            scan_rows(self._space, self.reading.norm, subset, rows[start:stop], nearest)
+
+        self._pool.spans(scan, len(rows), self._n_rows * len(subset) / 8)
 
     @cached_property
     def _tiles(self) -> Tiles:
@@ -129,10 +144,21 @@ class Race:
         return self._sum_of_degrees(upper)
 
     def _sum_of_degrees(self, distances: Array) -> Floats:
-        return np.asarray(self._degree(distances).sum(axis=0, dtype=np.float64))
+        sums = np.zeros(distances.shape[1])
+        _add_rows(self._degree(distances), sums)
+        return sums
 
     def _summed(self, task: Callable[[Ints], Floats], rows: Ints) -> Floats:
         """The chunks do not depend on the threads, and so neither does the sum."""
         step = max(1, _CHUNK_CELLS // self._upper.shape[1])
         chunks = [rows[first : first + step] for first in range(0, len(rows), step)]
         return np.asarray(np.sum(self._pool.map(task, chunks, 10 * _CHUNK_CELLS), axis=0))
+
+
+@lean_kernel
+def _add_rows(cells: Array, sums: Floats) -> None:
+    """Add rows of float32 to `sums`. NumPy takes ten times as long over rows this short."""
+    for row in range(len(cells)):
+        for offset in range(0, len(sums), GROUP):
+            lanes = widen(load(cells, row * len(sums) + offset, GROUP), np.float64)
+            store(sums, offset, load(sums, offset, GROUP) + lanes)
