@@ -12,6 +12,7 @@ Flags = NDArray[np.bool_]
 
 CACHE_LINE = 64  # bytes
 _CACHED_CELLS = 65_536
+_FEW_CODES = 4  # a pass of vector comparisons for each is sooner than one that adds to the same few counters
 
 
 def round_up(count: int, multiple: int) -> int:
@@ -21,6 +22,8 @@ def round_up(count: int, multiple: int) -> int:
 
 def tallies(codes: Ints, size: int) -> Ints:
     """``np.bincount`` of codes below `size`, in parts: it would first make a copy of eight bytes a cell."""
+    if size <= _FEW_CODES:
+        return np.array([np.count_nonzero(codes == code) for code in range(size)], np.int64)
     step = max(_CACHED_CELLS, size)
     parts = (np.bincount(codes[first : first + step], minlength=size) for first in range(0, len(codes), step))
     return sum(parts, np.zeros(size, np.int64))

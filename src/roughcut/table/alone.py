@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from roughcut.kernels.arrays import Array, Floats, Ints
+from roughcut.kernels.arrays import Array, Floats, Ints, tallies
 from roughcut.table.sampling import class_quotas, spread_rows
 from roughcut.table.target import Target
 
@@ -108,7 +108,7 @@ class ClassTrial(Trial):
     @classmethod
     def of(cls, target: Target, classes: Ints) -> Self | None:
         """With the classes as equal as can be, and without the tiny ones. None if too little is left."""
-        sizes = np.bincount(classes)
+        sizes = tallies(classes, int(classes.max()) + 1)
         for fewest in _CLASS_SIZES:
             labels = np.flatnonzero(sizes >= fewest)
             if len(labels) >= 2 and sizes[labels].sum() >= max(_FEWEST_ROWS, (1 - _MOST_LEFT_OUT) * len(classes)):

@@ -209,7 +209,7 @@ class LazyProfile(ColumnProfile):
     def _distinct_numbers(self) -> Array:
         low, high = self.extremes
         if self._values.dtype.kind in "iu" and low >= 0 and high < 256:  # bytes are counted with no sort
-            return np.flatnonzero(tallies(self._values.astype(np.uint8, copy=False), 256))
+            return np.flatnonzero(tallies(self._values.astype(np.uint8, copy=False), high + 1))
         return np.unique(self._numbers())
 
     @cached_property

@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from roughcut.errors import Notice, RoughcutError, counted
-from roughcut.kernels.arrays import Array, Flags, Floats, Ints
+from roughcut.kernels.arrays import Array, Flags, Floats, Ints, tallies
 from roughcut.table.column import Column
 from roughcut.table.convert import as_categorical, as_numeric
 from roughcut.table.cuts import equal_frequency_cuts
@@ -125,7 +125,7 @@ class Classes(Target):
 
     @cached_property
     def _strays(self) -> dict[int, tuple[int, Notice]]:
-        sizes = np.bincount(self.y)
+        sizes = tallies(self.y, len(self.classes))
         if self.weights is not None:  # a small class that the user made heavy is wanted
             sizes = np.where(np.bincount(self.y, self.weights) > 2 * sizes, sizes.max(), sizes)
         return stray_classes(self.classes, sizes)

@@ -7,6 +7,7 @@ therefore lists only its impure blocks, and shrinks as columns are added.
 import math
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
+from functools import partial
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -95,9 +96,13 @@ class Partitions:
         """Tables of about half of the rows in all, that double in size. No block of `columns` lies in two."""
         keys = joined([self.codes[column] for column in columns], [self.sizes[column] for column in columns])
         sample = np.sort(keys[:: self.n_rows // _SAMPLED_ROWS + 1])
+
+        def between(low: int, high: int, start: int, stop: int) -> Ints:
+            return start + np.flatnonzero((low <= keys[start:stop]) & (keys[start:stop] < high))
+
         for low, high in pairwise(sample[[len(sample) * share // 32 for share in (0, 1, 3, 7, 15)]]):
             if low < high:
-                rows = np.flatnonzero((low <= keys) & (keys < high))
+                rows = np.concatenate(self._pool.spans(partial(between, low, high), self.n_rows, _SPLIT_COST))
                 codes = _OnRows(self.codes, rows)
                 yield Partitions(codes, self.sizes, self._classes[rows], self._pool)
 
