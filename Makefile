@@ -2,6 +2,9 @@ PYTHON ?= python3
 BIN := .venv/bin
 LOWEST ?= .venv-lowest
 
+# The install compiles no bytecode. Unless the first import stores it, each process that a test starts compiles all anew.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: demo test test-lowest lint benchmark
 
 demo: .venv/ready
