@@ -13,9 +13,12 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
+from numba.core.codegen import get_host_cpu_features
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 from roughcut.runtime.compiler import inline
+
+HAS_AVX512 = "+avx512f" in get_host_cpu_features()
 
 
 class Vector(types.Type):  # type: ignore[misc]

@@ -13,6 +13,7 @@ from roughcut.kernels.arrays import CACHE_LINE, Array, Ints, aligned_zeros
 from roughcut.kernels.distances.space import GROUP, TILE, farther, farther_lanes, grown
 from roughcut.kernels.distances.tiles import Tiles, extremes
 from roughcut.kernels.simd import (
+    HAS_AVX512,
     bits,
     load,
     lowest_bit,
@@ -32,6 +33,8 @@ Result = TypeVar("Result")
 # Tiles are sorted by the leading bits of a float32 distance: 4 buckets to each doubling, from 2⁻⁴⁸ on.
 _BUCKETS, _DROPPED_BITS, _FIRST_BUCKET = 256, 21, 4 * (127 - 48)
 _HALF = np.float32(0.5)  # which keeps a float32 one
+# The lanes that are multiplied at once. Their sums must stay in registers, where only AVX-512 holds two tiles.
+_STRIP = TILE if HAS_AVX512 else TILE // 2
 
 
 class Block(NamedTuple):
@@ -43,6 +46,7 @@ class Block(NamedTuple):
     distances: Array  # (slots, TILE): to the last tile measured. Infinite to friends
     near: Ints  # per slot: the mask of that tile's enemies within the limit
     tile: Array  # (subset, TILE): a copy of its cells
+    their_halves: Array  # its `halves`. Infinite for friends
     queue: Ints  # the tiles to measure
     floors: Array  # per tile: no row of the block is nearer to it
     centers: Array  # per tile: how far its center is from the block's
@@ -66,13 +70,14 @@ def each_span(
 
 def _new_block(tiles: Tiles) -> Block:
     size, n_tiles = tiles.low.shape
-    memory = aligned_zeros((2 * size + TILE + 2, TILE), tiles.cells.dtype)
-    cells, tile, distances = memory[:size], memory[size : 2 * size], memory[2 * size : -2]
+    memory = aligned_zeros((2 * size + TILE + 3, TILE), tiles.cells.dtype)
+    cells, tile, distances = memory[:size], memory[size : 2 * size], memory[2 * size : -3]
+    halves, limits, theirs = memory[-3:]
     floors, centers = np.empty((2, n_tiles), memory.dtype)
     near, queue, counts = np.empty(TILE, np.int64), np.zeros(n_tiles + 1, np.int64), np.empty(_BUCKETS + 1, np.int64)
     keys = np.empty(n_tiles, np.float32)
     return Block(
-        cells, memory[-2], memory[-1], distances, near, tile, queue, floors, centers, keys, keys.view(np.int32), counts
+        cells, halves, limits, distances, near, tile, theirs, queue, floors, centers, keys, keys.view(np.int32), counts
     )
 
 
@@ -159,22 +164,17 @@ def measure(tiles: Tiles, block: Block, label: int, place: int) -> int:
         for lane in range(0, TILE, CACHE_LINE // tiles.cells.itemsize):
             prefetch(tiles.cells, column + block.queue[place + 1] * TILE + lane)
     halves = load(tiles.halves, first, TILE)
-    halves = where(load(tiles.classes, first, TILE) == label, halves + np.inf, halves)
+    store(block.their_halves, 0, where(load(tiles.classes, first, TILE) == label, halves + np.inf, halves))
     found = 0
     while slots:  # two rows at a time, so that neither waits for its own last sum
         one = lowest_bit(slots)
         slots = without_lowest_bit(slots)
         two = lowest_bit(slots) if slots else one
         slots = without_lowest_bit(slots)
-        to_one = to_two = halves
-        for index in range(tiles.n_products):
-            cells = load(block.tile, index * TILE, TILE)
-            to_one -= cells * block.cells[np.uint64(index), np.uint64(one)]
-            to_two -= cells * block.cells[np.uint64(index), np.uint64(two)]
-        bar_one, bar_two = block.limits[one] * _HALF - block.halves[one], block.limits[two] * _HALF - block.halves[two]
-        if not bits(to_one < bar_one) | bits(to_two < bar_two):
+        if not _multiply(block, tiles.n_products, one, two):
             continue
-        to_one, to_two = (to_one + block.halves[one]) * 2, (to_two + block.halves[two]) * 2
+        to_one = (load(block.distances, one * TILE, TILE) + block.halves[one]) * 2
+        to_two = (load(block.distances, two * TILE, TILE) + block.halves[two]) * 2
         for index in range(tiles.n_products, size):
             cells, plain = load(block.tile, index * TILE, TILE), tiles.plain[tiles.subset[index]]
             to_one = farther_lanes(to_one, cells, block.cells[index, one], norm, plain)
@@ -184,3 +184,20 @@ def measure(tiles: Tiles, block: Block, label: int, place: int) -> int:
         block.near[one], block.near[two] = bits(to_one < block.limits[one]), bits(to_two < block.limits[two])
         found |= int(block.near[one] != 0) << one | int(block.near[two] != 0) << two
     return found
+
+
+@inline
+def _multiply(block: Block, n_products: int, one: int, two: int) -> bool:
+    """Set the `distances` of two slots to |b|²/2 - ab. Return whether an enemy may be within the limit of either."""
+    bar_one, bar_two = block.limits[one] * _HALF - block.halves[one], block.limits[two] * _HALF - block.halves[two]
+    near = 0
+    for lane in range(0, TILE, _STRIP):
+        to_one = to_two = load(block.their_halves, lane, _STRIP)
+        for index in range(n_products):
+            cells = load(block.tile, index * TILE + lane, _STRIP)
+            to_one -= cells * block.cells[np.uint64(index), np.uint64(one)]
+            to_two -= cells * block.cells[np.uint64(index), np.uint64(two)]
+        store(block.distances, one * TILE + lane, to_one)
+        store(block.distances, two * TILE + lane, to_two)
+        near |= bits(to_one < bar_one) | bits(to_two < bar_two)
+    return near != 0
