@@ -27,6 +27,7 @@ JOBS = {
     "`farnemf`, 2-norm, 150,000 × 30": (TWO_NORM, (150_000, 30)),
     "`discernibility`, 10,000,000 × 50": ({"method": "discernibility"}, (10**7, 50)),
     "`gl-afs`, colon": ({"method": "gl-afs"}, "colon"),
+    "`gl-afs`, Yale": ({"method": "gl-afs"}, "Yale"),
 }
 WARM_UP_ROWS = 25_000  # which reach every kernel of a long table
 

@@ -44,6 +44,15 @@ def test_walks(plain, beta, data):
 
 
 @given(small, betas, st.data())
+def test_removals(plain, beta, data):
+    model, granules = drawn_model(data, plain, beta)
+    scorer, subset = model.bind(as_table(plain).view(), Pool(1), 0), data.draw(subsets(plain))
+    rests = [[other for other in subset if other != column] for column in plain.all]
+    expected = [reference.dependency(plain, rest, granules, beta) for rest in rests]
+    assert scorer.removals(subset, plain.all).tolist() == expected
+
+
+@given(small, betas, st.data())
 def test_crisp_regions(plain, beta, data):
     subset = data.draw(subsets(plain))
     model, granules = drawn_model(data, plain, beta)

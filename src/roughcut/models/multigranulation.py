@@ -148,6 +148,17 @@ class VoteScorer(Scorer):
         """What each column does to the votes of the last subset, side by side."""
         return np.empty((self.table.n_columns, self.table.n_rows), np.int8)
 
+    def removals(self, subset: Subset, columns: Subset) -> Floats:
+        votes, voters = self._votes(subset)
+        members, scores = self._last[0], []
+        for column in columns:
+            self.pool.check()
+            part = self._home[column] & members
+            rest = part - {column}
+            needed = self._needed(voters - bool(part) + bool(rest))
+            scores.append(np.count_nonzero(votes - self._support(part) + self._support(rest) >= needed) / len(votes))
+        return np.array(scores, np.float64)
+
     def walk(self, subset: Subset, count: int) -> Callable[[Subset], Floats]:
         start, _ = self._votes(subset)
         votes, members = np.tile(start, (count, 1)), self._last[0]

@@ -83,7 +83,7 @@ class Scorer(ABC):
         self.executor: Executor | None = None
         self.forget_best()
         self._known: dict[bytes, float] = {}
-        self._last_extensions: tuple[bytes, dict[int, float]] = b"", {}
+        self._last_extensions: tuple[bytes, Floats] = b"", np.empty(0)  # by column; NaN where not known
 
     @abstractmethod
     def evaluate(self, subset: list[int]) -> float:
@@ -129,16 +129,17 @@ class Scorer(ABC):
     def extensions(self, subset: Subset, candidates: Subset) -> Floats:
         """The score of `subset` with each candidate added."""
         self.pool.check()
-        key = _key(subset)
-        known = self._last_extensions[1] if self._last_extensions[0] == key else {}
-        if new := [candidate for candidate in candidates if candidate not in known]:
+        key, columns = _key(subset), np.array(candidates, np.int64)
+        if self._last_extensions[0] != key:
+            self._last_extensions = key, np.full(self.table.n_columns, np.nan)
+        known = self._last_extensions[1]
+        if len(new := columns[np.isnan(known[columns])]):
             worker = self.executor if self.executor and len(new) > 1 else self
-            scores = np.asarray(worker.evaluate_extensions(subset, new), np.float64)
+            scores = np.asarray(worker.evaluate_extensions(subset, new.tolist()), np.float64)
             self._checked(scores.max())  # NaN if any is
-            known.update(zip(new, scores.tolist(), strict=True))
-            self._last_extensions = key, known
-            self._note([*subset, new[scores.argmax()]], scores.max())
-        return np.array([known[candidate] for candidate in candidates], dtype=np.float64)
+            known[new] = scores
+            self._note([*subset, int(new[scores.argmax()])], scores.max())
+        return known[columns]
 
     def removals(self, subset: Subset, columns: Subset) -> Floats:
         """The score of `subset` without each of `columns`."""
