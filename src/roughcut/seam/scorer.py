@@ -129,7 +129,7 @@ class Scorer(ABC):
     def extensions(self, subset: Subset, candidates: Subset) -> Floats:
         """The score of `subset` with each candidate added."""
         self.pool.check()
-        key, columns = _key(subset), np.array(candidates, np.int64)
+        key, columns = _key(subset), np.fromiter(candidates, np.int64)
         if self._last_extensions[0] != key:
             self._last_extensions = key, np.full(self.table.n_columns, np.nan)
         known = self._last_extensions[1]
