@@ -11,8 +11,7 @@ import roughcut as rc
 from benchmarks.common import ROOT, discrete_table, numeric_table, peak_megabytes, print_table, public, timed
 
 METHODS = {name: {"method": name} for name in ("auto", "discernibility", "farnemf", "fs-gka")}
-# On the longest tables no first column gains anything, so the paper's rule would end the search at once.
-METHODS["farnemf, 2-norm"] = {"method": "farnemf", "model": rc.Neighborhood(norm=2), "min_features": 3}
+METHODS["farnemf, 2-norm"] = {"method": "farnemf", "model": rc.Neighborhood(norm=2)}
 METHODS["fuzzy search"] = {"model": rc.FuzzyRough(), "search": rc.Greedy(tolerance=0.001, prune=False)}
 LONGER, WIDER = [(10**p, 30) for p in (4, 5, 6)], [(1000, 3 * 10**p) for p in (1, 2, 3)]
 #: For each method: the sizes that grow in rows, and those that grow in columns.
