@@ -100,7 +100,8 @@ def test_neighborhood(norm, plain, pool, radius, missing, data):
     with mock.patch.multiple(neighborhood, _LONG=0, _SMALLEST_ROUGH_RADIUS=0):
         scorer = rc.Neighborhood(**options).bind(as_table(plain).view(), pool, 0)
     assert isinstance(scorer, neighborhood.LongScorer)
-    with mock.patch.object(long_radius, "ROOM", data.draw(st.sampled_from([1, 8, 64]))):
+    room, entries = data.draw(st.sampled_from([1, 8, 64])), data.draw(st.sampled_from([1, 20, 10_000]))
+    with mock.patch.multiple(long_radius, ROOM=room, _FEWEST_ENTRIES=entries):
         for subset, others in steps_of(data, plain):
             assert scorer.extensions(subset, others).tolist() == [expected([*subset, column]) for column in others]
         assert [scorer.score(each) for each in (plain.all, subset)] == [expected(plain.all), expected(subset)]

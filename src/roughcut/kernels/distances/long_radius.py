@@ -19,6 +19,7 @@ from roughcut.kernels.distances.tiles import make_tiles, tile_order
 from roughcut.runtime.pool import Pool
 
 ROOM = 64  # near enemies of a row. With more it is not listed, and the next step searches for them again
+_FEWEST_ENTRIES = 10_000  # of a part of the lists. With fewer, the threads spend their time queueing for the GIL
 
 
 @dataclass
@@ -84,8 +85,8 @@ class LongRadius:
             known.listed[place] = part.trimmed()
             return counts
 
+        known.listed = _gathered(known.listed)
         counts = self._pool.map(follow, range(len(known.listed)), 1e6)
-        known.listed = [part for part in known.listed if len(part.rows)]
         return sum(counts, np.zeros(len(question.candidates), np.int64))
 
     def _search(self, known: _Known, question: Question) -> Ints:
@@ -120,7 +121,7 @@ class LongRadius:
             return counts, part.trimmed()
 
         counts, parts = zip(*each_span(scan, tiles, positions, self._pool), strict=True)
-        known.listed += [part for part in parts if len(part.rows)]
+        known.listed += parts
         return sum(counts, none)
 
     def _arranged(self, subset: Ints) -> _Copy:
@@ -147,3 +148,22 @@ class LongRadius:
 
         plain, margins = map(np.array, zip(*self._pool.map(fill, range(len(cells)), 20 * len(rows)), strict=True))
         return _Copy(cells, rows.astype(np.int32), self._classes[rows], bounds, plain, margins)
+
+
+def _gathered(parts: list[Listed]) -> list[Listed]:
+    """The same lists, with the short parts joined and the empty ones gone."""
+    gathered, short, n_entries = [], [], 0
+    for part in parts:
+        if len(part.enemies) >= _FEWEST_ENTRIES:
+            gathered.append(part)
+        elif len(part.rows):
+            short.append(part)
+            n_entries += len(part.enemies)
+        if n_entries >= _FEWEST_ENTRIES:
+            gathered.append(_joined(short))
+            short, n_entries = [], 0
+    return [*gathered, _joined(short)] if short else gathered
+
+
+def _joined(parts: list[Listed]) -> Listed:
+    return Listed(*map(np.concatenate, zip(*parts, strict=True)))
