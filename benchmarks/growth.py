@@ -47,7 +47,8 @@ def random_table(method, size):
 
 def measure(method, size):
     """`size` is that of a random table, or the name of a public one."""
-    rc.select(rc.DecisionTable(*random_table(method, (WARM_UP_ROWS, 16))), **METHODS[method])  # caches the kernels
+    for n_rows in (1000, WARM_UP_ROWS):  # caches the kernels of short tables and of long ones
+        rc.select(rc.DecisionTable(*random_table(method, (n_rows, 16))), **METHODS[method])
     with tempfile.TemporaryDirectory() as folder:
         source = size if isinstance(size, str) else str(Path(folder, "table.npz"))
         if source != size:
